@@ -1,0 +1,39 @@
+"""Level 1 (§2.1): cut the points into small, round sub-clusters."""
+
+from math import dist
+
+from chc_ref.points import Point, mean
+from chc_ref.steps import CenterUpdated, LeaderOpened, PointJoined, Stage
+
+
+def follow_leaders(points: list[Point], eps: float) -> Stage[list[int]]:
+    """Find each point's sub-cluster in one pass. Leaders stay put."""
+    leaders: list[Point] = []
+    sub_labels: list[int] = []
+    for i, point in enumerate(points):
+        # §2.1, step 3: join the first leader with ‖X_i - C_j‖ < ε, even if another is nearer.
+        for j, leader in enumerate(leaders):
+            distance = dist(point, leader)
+            if distance < eps:
+                yield PointJoined(i, j, distance, eps)
+                break
+        else:
+            # §2.1, steps 1 and 3: with no such leader, lead a new sub-cluster.
+            j = len(leaders)
+            leaders.append(point)
+            yield LeaderOpened(i, j, point)
+        sub_labels.append(j)
+    return sub_labels
+
+
+def update_centers(points: list[Point], sub_labels: list[int]) -> Stage[list[Point]]:
+    """Find each sub-cluster's centre."""
+    members: dict[int, list[Point]] = {}
+    for point, j in zip(points, sub_labels, strict=True):
+        members.setdefault(j, []).append(point)
+    centers = []
+    for j, group in members.items():
+        # §2.1, step 4: the centre is the mean of the members.
+        centers.append(mean(group))
+        yield CenterUpdated(j, centers[j], len(group))
+    return centers
