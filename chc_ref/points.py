@@ -13,8 +13,9 @@ LARGEST = 1e150  # squares of larger values overflow once they are summed
 def as_number(value: Any, where: str) -> float:
     """Return `value` as a float, or raise an error that starts with `where`."""
     try:
-        # float() would also parse text and drop NumPy's imaginary parts.
-        if isinstance(value, str | bytes | bytearray | complex):
+        # float() would also take text, and NumPy's dates and complex numbers.
+        kind = getattr(getattr(value, "dtype", None), "kind", "f")
+        if isinstance(value, str | bytes | bytearray) or kind not in "biuf":
             raise TypeError
         number = float(value)
     except (TypeError, ValueError):

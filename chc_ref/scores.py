@@ -8,21 +8,52 @@ agree on every pair, and the score is 1.
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from math import comb
+from typing import NamedTuple
 
 from chc_ref.points import as_labels
 
+Contingency = Counter[tuple[Hashable, Hashable]]
 
-def pair_counts(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> tuple[int, int, int, int]:
-    """Count the pairs together in both, only in `truth`, only in `labels`, and in neither."""
-    u = as_labels(truth)
-    v = as_labels(labels, len(u))
 
-    def together(groups: Iterable[Hashable]) -> int:
-        return sum(comb(size, 2) for size in Counter(groups).values())
+def contingency(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> Contingency:
+    """Count the points of each (true label, label)."""
+    classes = as_labels(truth)
+    return Counter(zip(classes, as_labels(labels, len(classes)), strict=True))
 
-    a = together(zip(u, v, strict=True))
-    b, c = together(u) - a, together(v) - a
-    return a, b, c, comb(len(u), 2) - a - b - c
+
+class Pairs(NamedTuple):
+    """Pairs of points together in both labellings, only the truth, only the other, neither."""
+
+    a: int
+    b: int
+    c: int
+    d: int
+
+    @classmethod
+    def of(cls, table: Contingency) -> "Pairs":
+        rows: Counter[Hashable] = Counter()
+        columns: Counter[Hashable] = Counter()
+        for (row, column), count in table.items():
+            rows[row] += count
+            columns[column] += count
+        a, in_truth, in_labels = (
+            sum(comb(size, 2) for size in groups.values()) for groups in (table, rows, columns)
+        )
+        return cls(
+            a, in_truth - a, in_labels - a, comb(table.total(), 2) - in_truth - in_labels + a
+        )
+
+    def rand(self) -> float:
+        a, b, c, d = self
+        return (a + d) / (a + b + c + d) if b + c else 1.0
+
+    def jaccard(self) -> float:
+        a, b, c, _ = self
+        return a / (a + b + c) if b + c else 1.0
+
+    def adjusted_rand(self) -> float:
+        a, b, c, d = self
+        return 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)) if b + c else 1.0
 
 
 def rand(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
@@ -33,8 +64,7 @@ def rand(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
     >>> rand("AABB", "AAAB")
     0.5
     """
-    a, b, c, d = pair_counts(truth, labels)
-    return (a + d) / (a + b + c + d) if b + c else 1.0
+    return Pairs.of(contingency(truth, labels)).rand()
 
 
 def jaccard(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
@@ -45,8 +75,7 @@ def jaccard(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
     >>> jaccard("AABB", "AAAB")
     0.25
     """
-    a, b, c, _ = pair_counts(truth, labels)
-    return a / (a + b + c) if b + c else 1.0
+    return Pairs.of(contingency(truth, labels)).jaccard()
 
 
 def adjusted_rand(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> float:
@@ -57,5 +86,4 @@ def adjusted_rand(truth: Iterable[Hashable], labels: Iterable[Hashable]) -> floa
     >>> adjusted_rand("AABB", [7, 7, 3, 3])
     1.0
     """
-    a, b, c, d = pair_counts(truth, labels)
-    return 2 * (a * d - b * c) / ((a + b) * (b + d) + (a + c) * (c + d)) if b + c else 1.0
+    return Pairs.of(contingency(truth, labels)).adjusted_rand()

@@ -1,0 +1,1 @@
+"""Choosing a clustering from the summary: terrain, candidates, sources, verdict, noise."""

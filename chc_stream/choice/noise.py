@@ -1,0 +1,57 @@
+"""Which sub-clusters belong to no cluster: strays, and a background."""
+
+import numpy as np
+
+from chc_stream.arrays import Bools, Floats, Ints, sum_by, weighted_median
+from chc_stream.choice.terrain import Terrain
+
+BACKGROUND_SHARE = 0.1  # of all weight, at least
+CONTRAST = 3  # both sides of the background's edge outweigh the edge this many times
+SA, SB = 2, 14
+
+
+def _medians(terrain: Terrain, labels: Ints, values: Floats) -> Floats:
+    """Return, for each centre, the median of `values` over its cluster."""
+    groups = (labels == label for label in range(labels.max() + 1))
+    return np.array([weighted_median(values[g], terrain.counts[g]) for g in groups])[labels]
+
+
+def strays(terrain: Terrain, labels: Ints) -> Bools:
+    """Find centres whose neighbours are much further off than is usual in their cluster."""
+    radii = terrain.relief(6).radii
+    # The fewer the dimensions, the more such distances vary inside a cluster.
+    return radii > (SA + SB / terrain.dimension) * _medians(terrain, labels, radii)
+
+
+def _fills_space(terrain: Terrain, rows: Ints, radius: float) -> bool:
+    """Test that there is data midway between these centres, as there is in a background."""
+    a, b = rows[:100], rows[::-1][:100]
+    midway = (terrain.squares[a] + terrain.squares[b]) / 2 - terrain.squares[a, b][:, None] / 4
+    return bool((midway.min(axis=1) < radius**2).mean() > 0.9)
+
+
+def background(terrain: Terrain, labels: Ints) -> Bools:
+    """Find a low, wide floor on which the clusters stand, if there is one.
+
+    A cluster alone has weight at every density below its peak. A background shows as
+    a band of densities that holds little weight, with much both above and below it.
+    """
+    relief = terrain.relief(24)
+    heights = relief.heights
+    shares = np.sqrt(terrain.counts * terrain.worth)  # one value, often repeated, is no plateau
+    shares /= shares.sum()
+    band = max(1, (terrain.dimension / 2) ** 0.5)
+    order = np.argsort(heights)
+    levels, below = heights[order], np.cumsum(shares[order])
+    up_to_top = below[np.searchsorted(levels, levels + band, side="right") - 1]
+    contrast = np.minimum(below, 1 - up_to_top) / (up_to_top - below + 0.01)
+    edge = levels[contrast.argmax()]
+    low = heights <= edge
+    # A sparse cluster that nowhere rises above the edge is no background to the others.
+    rises = sum_by(labels, terrain.counts * (heights > edge + band), 0)[labels] >= terrain.least
+    if contrast.max() < CONTRAST or shares[low & rises].sum() < BACKGROUND_SHARE:
+        return np.zeros(terrain.size, bool)
+    if not _fills_space(terrain, np.flatnonzero(low), float(np.median(relief.radii[low]))):
+        return np.zeros(terrain.size, bool)
+    floor = weighted_median(heights[low & rises], shares[low & rises])
+    return low & (rises | (_medians(terrain, labels, heights) < floor + band / 2))

@@ -1,0 +1,82 @@
+"""Feature names, and how one dict becomes a point."""
+
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from math import hypot
+from operator import itemgetter
+from typing import Any
+
+from chc_ref.points import LARGEST, as_number
+from chc_stream.arrays import Floats, Ints
+
+MOST_FEATURES = 10_000
+WEIGHTS = (1e-50, 1e50)
+
+
+class Features:
+    """The names a model knows, in column order. Never changed in place.
+
+    A sparse model has spare columns of zeros, so that a new name rarely means a copy.
+    The last one is never named: it takes whatever a query has that the model has not.
+    """
+
+    def __init__(self, names: Sequence[Hashable], sparse: bool) -> None:
+        if len(names) > MOST_FEATURES:
+            raise ValueError(
+                f"{len(names):,} features are over the limit of {MOST_FEATURES:,}; "
+                "hash or project them into fewer"
+            )
+        self.names, self.sparse = tuple(names), sparse
+        self.column = {name: j for j, name in enumerate(names)}
+        self.width = len(names)
+        if sparse:
+            step = 1 << max(0, len(names).bit_length() - 3)
+            self.width = (len(names) // step + 1) * step
+        self._pick = itemgetter(*names) if len(names) > 1 else None
+
+    def including(self, names: Collection[Hashable]) -> "Features":
+        """Return the features that a model has once it has learned from these names."""
+        if not self.names and not names and not self.sparse:
+            raise ValueError("a point needs at least one feature")
+        new = [name for name in names if name not in self.column]
+        if new and (self.sparse or not self.names):
+            return Features([*self.names, *new], self.sparse)
+        return self
+
+    def check(self, names: Collection[Hashable]) -> None:
+        """Raise unless the model is sparse, or these are exactly its names."""
+        if self.sparse:
+            return
+        given = set(names)
+        problems = [f"feature {name!r} is missing" for name in self.names if name not in given][:3]
+        problems += [f"feature {name!r} is new" for name in names if name not in self.column][:3]
+        if problems:
+            raise ValueError(
+                f"{', '.join(problems)}; if absent features mean 0, use CHC(sparse=True)"
+            )
+
+    def point(self, x: Mapping[Any, Any]) -> list[float]:
+        """Return the values in column order, or raise an error that names the feature."""
+        try:
+            if x.keys() == self.column.keys() and not self.sparse:
+                values = self._pick(x) if self._pick else x.values()
+                # One call refuses text, None, NaN, infinity and huge values.
+                if hypot(*values) <= LARGEST:
+                    return list(map(float, values))
+        except AttributeError:
+            raise ValueError(f"x must be a dict of features, not {type(x).__name__}") from None
+        except (TypeError, OverflowError):
+            pass  # the loop below finds the feature to blame
+        self.check(x.keys())
+        point = [0.0] * self.width
+        for name, value in x.items():
+            number = as_number(value, f"feature {name!r}")
+            if name in self.column:
+                point[self.column[name]] = number
+            else:
+                point[-1] = hypot(point[-1], number)
+        return point
+
+    def named(self, keys: Ints, rows: Floats) -> dict[int, dict[Hashable, float]]:
+        """Return `{key: {feature: value}}`, without the spare columns."""
+        values = (dict(zip(self.names, row, strict=False)) for row in rows.tolist())
+        return dict(zip(keys.tolist(), values, strict=True))

@@ -1,0 +1,68 @@
+"""Link weights between sub-clusters: the competition, and the paper's merge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chc_ref.competition import LEAST_DISTANCE, link_weight
+from chc_stream.arrays import Floats, Ints, components, sum_by
+from chc_stream.search import Index, distances_to
+
+
+@dataclass(frozen=True)
+class Links:
+    """Weights between rows `x < y` of a table of sub-clusters, sorted by pair."""
+
+    x: Ints
+    y: Ints
+    weights: Floats
+
+    @classmethod
+    def empty(cls) -> "Links":
+        return cls(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+    @classmethod
+    def total(cls, a: Ints, b: Ints, weights: Floats) -> "Links":
+        """Add up weights by pair. Loops, and pairs that name row -1, are dropped."""
+        x, y = np.minimum(a, b), np.maximum(a, b)
+        kept = (x >= 0) & (x != y) & (weights != 0)
+        pairs, which = np.unique(x[kept] << 32 | y[kept], return_inverse=True)
+        return cls(pairs >> 32, pairs & 0xFFFFFFFF, sum_by(which, weights[kept], len(pairs)))
+
+    @classmethod
+    def sum(cls, parts: "list[Links]") -> "Links":
+        """Add up links, some of which may take weight away. Only positive ones remain."""
+        links = cls.total(
+            *map(np.concatenate, zip(*((p.x, p.y, p.weights) for p in parts), strict=True))
+        )
+        kept = links.weights > 0
+        return cls(links.x[kept], links.y[kept], links.weights[kept])
+
+    def scaled(self, factor: float) -> "Links":
+        return Links(self.x, self.y, self.weights * factor)
+
+    def moved(self, new_rows: Ints) -> "Links":
+        """Follow the sub-clusters to their new rows."""
+        return Links.total(new_rows[self.x], new_rows[self.y], self.weights)
+
+
+def compete(
+    points: Floats, weights: Floats, owners: Ints, centers: Floats, eps: float, reach: float
+) -> Links:
+    """Let each point strengthen the link between its own centre and the nearest other."""
+    if len(centers) < 2 or eps == 0:
+        return Links.empty()
+    rivals = Index(centers).nearest(points, skip=owners)
+    limit = reach * eps
+    d = np.maximum(
+        distances_to(points, centers[owners], limit), distances_to(points, centers[rivals], limit)
+    )
+    gains = weights * link_weight(np.maximum(d, LEAST_DISTANCE * eps), eps)
+    return Links.total(owners, rivals, np.where(d <= limit, gains, 0))
+
+
+def merge_strong(links: Links, counts: Floats, threshold: float, relative: bool = True) -> Ints:
+    """Label the sub-clusters by the paper's rule: connected where a link is over its limit."""
+    limits = threshold * (counts[links.x] + counts[links.y]) if relative else threshold
+    strong = links.weights > limits
+    return components(links.x[strong], links.y[strong], len(counts))

@@ -1,0 +1,120 @@
+"""`CHC()` on seeded cases of each kind."""
+
+import numpy as np
+import pytest
+
+from chc_ref.scores import adjusted_rand
+from tests.samples import SHAPES, blobs, dicts, learned, separated, shape, shuffled, with_noise
+
+seeds = pytest.mark.parametrize("seed", [0, 1])
+
+
+def assert_right(points, truth, **parameters):
+    model = learned(points, **parameters)
+    labels, real = model.predict_many(points), truth >= 0
+    assert model.n_clusters == truth.max() + 1
+    assert adjusted_rand(truth[real].tolist(), labels[real].tolist()) >= 0.95
+    return labels
+
+
+@seeds
+@pytest.mark.parametrize("width", [1, 16, 64, 300])
+@pytest.mark.parametrize("n", [600, 4000])
+def test_separated_blobs(n, width, seed):
+    assert_right(*separated(n, 4, width, seed=seed))
+
+
+@seeds
+@pytest.mark.parametrize("n", [300, 1000, 10_000])
+@pytest.mark.parametrize("width", [1, 2, 16, 64, "square"])
+def test_one_cluster(n, width, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.random((n, 2)) if width == "square" else rng.normal(size=(n, width))
+    model = learned(points)
+    assert model.n_clusters == 1
+    assert (model.predict_many(points) >= 0).mean() >= 0.95
+
+
+@seeds
+@pytest.mark.parametrize(("n", "k"), [(30, 2), (30, 3), (5000, 100), (30_000, 100)])
+def test_few_points_and_many_clusters(n, k, seed):
+    assert_right(*separated(n, k, 2, gap=15, seed=seed))
+
+
+@seeds
+@pytest.mark.parametrize("small", [20, 400])
+def test_sizes_of_fifty_to_one(small, seed):
+    assert_right(*shuffled(*blobs([0, 12], [50 * small, small], 1, seed)))
+
+
+@seeds
+@pytest.mark.parametrize("n", [900, 6000, 60_000])
+def test_background_noise(n, seed):
+    clean, truth = separated(n, 3, 2, seed=seed)
+    points, noisy = with_noise(clean, truth, seed=seed)
+    labels = assert_right(points, noisy)
+    centers = np.array([clean[truth == label].mean(axis=0) for label in range(3)])
+    far = np.linalg.norm(points[:, None] - centers, axis=2).min(axis=1) > 4
+    assert (labels[far] == -1).mean() >= 0.9
+
+
+@pytest.mark.parametrize(("size", "away"), [(100, 40), (100, 1e5), (2000, 1e5)])
+def test_strays_are_in_no_cluster(size, away):
+    points, truth = blobs([0, 5], size)
+    strays = away * np.array([[1, 1], [2, 1], [-1, 0]])
+    labels = assert_right(np.r_[strays, points], np.r_[-1, -1, -1, truth])
+    assert labels[:3].tolist() == [-1] * 3
+
+
+@seeds
+@pytest.mark.parametrize("place", [(-20, -20), (0, 0)])
+def test_a_stream_that_opens_with_identical_points(place, seed):
+    points, truth = shuffled(*blobs([0, 12, 24], 700, 1, seed))
+    label = 0 if place == (0, 0) else 3
+    assert_right(np.r_[np.tile(place, (5000, 1)), points], np.r_[np.full(5000, label), truth])
+
+
+@pytest.mark.parametrize("n", [900, 30_000])
+@pytest.mark.parametrize("spread", [0.1, 1, 3, 10])
+def test_integers(n, spread):
+    points, truth = separated(n, 3, 2, gap=max(12, 5 / spread))
+    assert_right((points * spread).round(), truth)
+
+
+@pytest.mark.parametrize("name", SHAPES)
+@pytest.mark.parametrize("n", [1000, 1_000_000])
+def test_shapes_small_and_large(name, n):
+    assert_right(*shape(name, n))
+
+
+def test_clusters_that_arrive_one_after_another():
+    assert_right(*blobs([(x, y) for x in range(4) for y in range(3)], 1000, 0.08))
+
+
+@pytest.mark.parametrize("parameters", [{"k": 5}, {"eps": 0.03}, {"threshold": 0.1}])
+def test_some_parameters_given(parameters):
+    assert_right(*shape("blobs", 3000), **parameters)
+
+
+@pytest.mark.parametrize("k", [1, 2, 7])
+def test_k_is_obeyed(k):
+    assert learned(shape("blobs", 1500)[0], k=k).n_clusters == k
+
+
+@pytest.mark.parametrize("width", [2, 16])
+def test_a_late_cluster_is_noticed_promptly(width):
+    points, _ = separated(100_000, 3, width)
+    model = learned(points)
+    known = set(model.centers)
+    late = np.random.default_rng(0).normal(size=(600, width)) - 20
+    for x in dicts(late):
+        model.predict_one(x)
+        model.learn_one(x)
+    assert model.predict_one(x) not in {-1, *known}
+    assert known < set(model.centers) and model.n_clusters == 4
+
+
+def test_units_do_not_matter():
+    points, _ = shape("moons", 3000)
+    scaled = points * 2.0**-30
+    assert (learned(points).predict_many(points) == learned(scaled).predict_many(scaled)).all()

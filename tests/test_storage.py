@@ -1,0 +1,145 @@
+import copy
+import json
+import pickle
+import subprocess
+import sys
+import tempfile
+from math import nan
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
+
+from chc_stream import CHC, storage
+from tests.samples import dicts, learned, learned_state, shape
+
+FIXTURES = Path(__file__).parent / "models"
+
+
+@pytest.mark.parametrize("mode", [{}, {"eps": 0.1, "threshold": 0.2, "half_life": 900}], ids=str)
+def test_resuming_in_a_new_process(mode, tmp_path):
+    points = shape("moons", 6000)[0]
+    learned(points[:2345], **mode).save(tmp_path / "model")
+    np.save(tmp_path / "rest.npy", points[2345:])
+    script = (
+        "import numpy; from chc_stream import CHC; m = CHC.load('model');"
+        "m.learn_many(numpy.load('rest.npy')); m.save('model')"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert learned_state(CHC.load(tmp_path / "model")) == learned_state(learned(points, **mode))
+
+
+@pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
+def test_every_format_version_opens(version):
+    """The fixture learned 700 points around x = 0 and x = 5, with a half-life of 400."""
+    model = CHC.load(FIXTURES / f"version-{version}.chc")
+    assert (model.n_seen, model.half_life, model.n_clusters) == (700, 400, 2)
+    assert sum(model.sub_counts.values()) == pytest.approx((0.5 ** (np.arange(700) / 400)).sum())
+    assert [(event.kind, event.at) for event in model.events] == [("birth", 64)] * 2
+    assert model.links
+    model.learn_one({"x": 5, "y": 0})
+    assert [model.predict_one({"x": x, "y": 0}) for x in (0, 5, 50)] == [0, 1, -1]
+
+
+def test_feature_names_survive(tmp_path):
+    x = {"a": 1, 2: 2, ("b", ("c", 1)): 3, np.int64(7): 4, None: 5}
+    model = CHC()
+    model.learn_one(x)
+    model.save(tmp_path / "model")
+    assert CHC.load(tmp_path / "model").centers == {0: x}
+
+
+def test_a_cut_foreign_or_newer_file_is_refused(tmp_path):
+    path, model = tmp_path / "model.npz", learned(shape("moons", 300)[0])
+    model.save(path)
+    whole = path.read_bytes()
+    flipped = whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]
+    np.savez(path, header=np.array([print], object))
+    for content in b"", whole[:-30], flipped, b"x,y\n", pickle.dumps(model), path.read_bytes():
+        path.write_bytes(content)
+        with pytest.raises(storage.ModelFileError, match="not a saved chc model"):
+            CHC.load(path)
+    newer = json.dumps({"format": storage.FORMAT, "version": storage.VERSION + 1})
+    np.savez(path, header=np.frombuffer(newer.encode(), np.uint8))
+    with pytest.raises(storage.ModelFileError, match="upgrade chc"):
+        CHC.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
+    def disk_full(file, **arrays):
+        file.write(b"half")
+        raise OSError("disk full")
+
+    path = tmp_path / "model"
+    learned([[1]]).save(path)
+    monkeypatch.setattr(np, "savez_compressed", disk_full)
+    with pytest.raises(OSError, match="disk full"):
+        learned([[1], [2]]).save(path)
+    assert CHC.load(path).n_seen == 1
+    assert list(tmp_path.iterdir()) == [path]
+
+
+rows = st.lists(st.tuples(st.integers(-20, 20), st.integers(-3, 3)), min_size=1, max_size=40)
+weights = st.sampled_from([1, 0.25, 3])
+
+
+class BusyAgainstQuiet(RuleBasedStateMachine):
+    """One model is read, misused, batched and reloaded. The other only learns."""
+
+    @initialize(
+        mode=st.sampled_from([{}, {"eps": 1.5, "threshold": 0.2}, {"eps": 1.5}, {"k": 2}]),
+        half_life=st.sampled_from([None, 15]),
+        sparse=st.booleans(),
+    )
+    def start(self, mode, half_life, sparse):
+        self.quiet = CHC(**mode, half_life=half_life, sparse=sparse, window=50, max_sub_clusters=24)
+        self.busy = self.quiet.clone()
+
+    @rule(points=rows, w=weights, batched=st.booleans())
+    def learn(self, points, w, batched):
+        for x in dicts(points):
+            self.quiet.learn_one(x, w)
+            if not batched:
+                self.busy.predict_one(x)
+                self.busy.learn_one(x, w)
+        if batched:
+            self.busy.learn_many(points, w)
+
+    @rule(points=rows)
+    def read(self, points):
+        labels = self.busy.predict_many(points).tolist()
+        assert labels == copy.copy(self.quiet).predict_many(points).tolist()
+        assert labels == [self.busy.predict_one(x) for x in dicts(points)]
+        assert set(labels) <= {-1, *self.busy.centers}
+        assert {i for pair in self.busy.links for i in pair} <= set(self.busy.sub_counts)
+        assert str(self.busy.evaluate())
+        assert str(labels[0]) in self.busy.debug_one(dicts(points)[0])
+
+    @rule(points=rows)
+    def misuse(self, points):
+        with pytest.raises(ValueError):
+            self.busy.learn_many([*points, (0, nan)])
+        with pytest.raises(ValueError):
+            self.busy.learn_one({0: 1, "new": "word"})
+
+    @rule(way=st.sampled_from(["file", "pickle", "copy"]))
+    def reload(self, way):
+        if way == "file":
+            with tempfile.TemporaryDirectory() as folder:
+                self.busy.save(Path(folder, "model"))
+                self.busy = CHC.load(Path(folder, "model"))
+        elif way == "pickle":
+            self.busy = pickle.loads(pickle.dumps(self.busy))
+        else:
+            self.busy = copy.deepcopy(self.busy)
+
+    @invariant()
+    def both_have_learned_the_same(self):
+        assert learned_state(self.busy) == learned_state(self.quiet)
+
+
+BusyAgainstQuiet.TestCase.settings = settings(max_examples=40, stateful_step_count=20)
+TestBusyAgainstQuiet = pytest.mark.filterwarnings("ignore::UserWarning")(BusyAgainstQuiet.TestCase)
