@@ -1,0 +1,167 @@
+"""Pictures of a reference result or a model. Each function draws on `ax` and returns it.
+
+A label always has the same colour and marker. More than two features are projected
+on the two main axes of the sub-clusters' centres.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chc_ref import Result
+from chc_ref.report import Report
+from chc_stream.arrays import Floats, Ints
+from chc_stream.batches import Batch
+from chc_stream.extras import require
+from chc_stream.features import Features
+from chc_stream.model import CHC
+
+require("matplotlib", "plot")
+
+from matplotlib import pyplot
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.ticker import MaxNLocator
+
+# Okabe and Ito's palette, which stays distinct under colour blindness.
+COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
+MARKERS = "os^DvP"
+GREY = "#888888"
+
+
+def color(label: int) -> str:
+    """Return a label's colour; grey for -1."""
+    return GREY if label < 0 else COLORS[label % len(COLORS)]
+
+
+@dataclass(frozen=True)
+class _Scene:
+    """What a result and a model have in common."""
+
+    features: Features
+    leaders: Floats
+    centers: Floats
+    labels: Ints
+    links: dict[tuple[int, int], float]  # by row
+    radius: float
+
+    @classmethod
+    def of(cls, source: Result | CHC) -> "_Scene":
+        if not (source.n_seen if isinstance(source, CHC) else source.labels):
+            raise ValueError("there is nothing to draw: no point has been clustered")
+        if isinstance(source, CHC):
+            table, labels = source._summary.table(), source._current_view().ledger.labels
+            row = {sub_cluster: j for j, sub_cluster in enumerate(table.ids.tolist())}
+            links = {(row[x], row[y]): weight for (x, y), weight in source.links.items()}
+            return cls(source._features, table.leaders, table.centers, labels, links, source.radius)
+        leaders, centers = np.array(source.leaders), np.array(source.sub_centers)
+        labels = np.empty(len(leaders), np.int64)
+        labels[source.sub_labels] = source.labels
+        features = Features(range(leaders.shape[1]), sparse=False)
+        return cls(features, leaders, centers, labels, source.links, source.eps or 0.0)
+
+    def flat(self, points: Floats) -> Floats:
+        if len(self.features.names) <= 2:
+            return np.pad(points, ((0, 0), (0, 1)))[:, :2]
+        middle = self.centers.mean(axis=0)
+        axes = np.linalg.svd(self.centers - middle, full_matrices=len(self.centers) < 2)[2]
+        return (points - middle) @ axes[:2].T
+
+    def frame(self, ax: Axes) -> Axes:
+        names = self.features.names
+        if len(names) > 2:
+            names = (f"main axis 1 of {len(names)} features", "main axis 2")
+        for name, axis in zip(names, (ax.xaxis, ax.yaxis), strict=False):
+            axis.set_label_text(name if isinstance(name, str) else "", parse_math=False)
+        ax.set_aspect("equal", adjustable="datalim")
+        return ax
+
+
+def _scatter(ax: Axes, places: Floats, labels: Ints, size: float) -> None:
+    for label in np.unique(labels).tolist():
+        marker = "x" if label < 0 else MARKERS[label // len(COLORS) % len(MARKERS)]
+        x, y = places[labels == label].T
+        edge = 0.6 if label < 0 else 0
+        ax.scatter(
+            x, y, size, color(label), marker=marker, linewidths=edge, label=str(label), zorder=2,
+            rasterized=len(places) > 500,
+        )  # fmt: skip
+
+
+def clusters(
+    source: Result | CHC, X: Any = None, ax: Axes | None = None, labels: Any = None
+) -> Axes:
+    """Draw the points `X` by cluster; without them, the sub-clusters' centres.
+
+    For a result, `X` is the points that were clustered. `labels` replaces the
+    source's own, to show another algorithm's on the same axes.
+    """
+    scene = _Scene.of(source)
+    points, found = scene.centers, scene.labels
+    if X is not None:
+        if isinstance(source, CHC):
+            points = np.concatenate([block for _, block in Batch(X).points(scene.features)])
+            found = np.asarray(source.predict_many(X))
+        else:
+            points, found = np.asarray(X, float), np.array(source.labels)
+    found = found if labels is None else np.asarray(labels)
+    if len(found) != len(points):
+        raise ValueError(f"got {len(points)} points for {len(found)} labels")
+    ax = ax or pyplot.gca()
+    _scatter(ax, scene.flat(points), found, float(np.clip(6000 / len(points), 4, 36)))
+    return scene.frame(ax)
+
+
+def sub_clusters(source: Result | CHC, ax: Axes | None = None) -> Axes:
+    """Draw each leader with its radius, and the links between centres, thicker by weight."""
+    scene, ax = _Scene.of(source), ax or pyplot.gca()
+    leaders, centers = scene.flat(scene.leaders), scene.flat(scene.centers)
+    colors, across = [color(label) for label in scene.labels.tolist()], 2 * scene.radius
+    discs = EllipseCollection(
+        across, across, 0, units="xy", offsets=leaders, offset_transform=ax.transData,
+        facecolors=colors, edgecolors=colors, alpha=0.15,
+    )  # fmt: skip
+    ax.add_collection(discs)
+    ax.update_datalim(np.r_[leaders - scene.radius, leaders + scene.radius])
+    if scene.links:
+        weights = np.array(list(scene.links.values()))
+        lines = [centers[list(pair)] for pair in scene.links]
+        widths = 0.3 + 3.5 * weights / weights.max()
+        ax.add_collection(LineCollection(lines, linewidths=widths, colors="#555555", zorder=1))
+    _scatter(ax, leaders, scene.labels, 14)
+    return scene.frame(ax)
+
+
+def report(verdict: Report, ax: Axes | None = None) -> Axes:
+    """Draw the leading candidates: DSV's mass as a bar, and each scaled index as a mark."""
+    ax, shown = ax or pyplot.gca(), verdict.leading(8)[::-1]
+    rows = np.arange(len(shown))
+    ax.barh(rows, [verdict.support[j] for j in shown], color="#BBBBBB", label="DSV mass")
+    used = [source for source, trust in verdict.reliabilities.items() if trust > 0]
+    for i, source in enumerate(used):
+        values = [verdict.normalized[source][j] for j in shown]
+        beside = rows + 0.5 * ((i + 0.5) / len(used) - 0.5)
+        ax.scatter(values, beside, 24, color(i), marker=MARKERS[i % len(MARKERS)], label=source)
+    ax.set_yticks(rows, [verdict.names[j] for j in shown], parse_math=False)
+    ax.set(xlim=(-0.03, 1.03), xlabel="mass, or index scaled to 0..1")
+    for text in ax.legend(loc="center left", bbox_to_anchor=(1, 0.5), frameon=False).get_texts():
+        text.set_parse_math(False)
+    return ax
+
+
+def timeline(model: CHC, ax: Axes | None = None) -> Axes:
+    """Draw each cluster's life along the stream, with its merges and splits, from `events`."""
+    ax, events = ax or pyplot.gca(), model.events
+    lives = {label: [0, model.n_seen] for label in set(model._ledger.labels.tolist()) - {-1}}
+    for event in events:
+        end = 0 if event.kind in ("birth", "split") else 1
+        for label in event.others or (event.label,):
+            lives.setdefault(label, [0, model.n_seen])[end] = event.at
+        for other in event.others:
+            ax.plot([event.at] * 2, [event.label, other], ":", color=color(other))
+    for label, (start, stop) in lives.items():
+        ax.plot([start, stop], [label] * 2, color=color(label), linewidth=6, solid_capstyle="butt")
+    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set(xlabel="points learned", ylabel="cluster")
+    return ax

@@ -1,0 +1,192 @@
+"""River, scikit-learn, data frames, plots and Dask."""
+
+import importlib
+import inspect
+import pickle
+import sys
+
+import dask.array
+import dask.dataframe
+import distributed
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from matplotlib.figure import Figure
+from river import checks, compat, compose, evaluate, feature_extraction, metrics, preprocessing
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import chc_ref
+import chc_stream.dask
+from chc_ref.scores import adjusted_rand
+from chc_stream import CHC, plot
+from chc_stream.sklearn import CHCClusterer
+from tests.samples import blobs, dicts, learned, learned_state, separated, shape
+
+POINTS, TRUTH = separated(300, 3, 5)
+DATA_CHECKS = [
+    check
+    for name, check in vars(checks.common).items()
+    if name.startswith("check_") and "dataset" in inspect.signature(check).parameters
+]
+
+
+def test_rivers_estimator_checks():
+    checks.check_estimator(CHC())
+
+
+@pytest.mark.parametrize("check", DATA_CHECKS)
+@pytest.mark.parametrize("mode", [{}, {"eps": 4, "threshold": 0.2}], ids=str)
+def test_rivers_data_checks(check, mode):
+    changing = any(word in check.__name__ for word in ("emerging", "disappearing", "learn_many"))
+    check(CHC(**mode, sparse=changing), list(zip(dicts(POINTS[:100]), TRUTH, strict=False)))
+
+
+def test_progressive_validation_of_a_pipeline():
+    data = list(zip(dicts(POINTS), TRUTH, strict=True))
+    pipeline = compose.Select(0, 1, 2, 3) | CHC()
+    assert (
+        evaluate.progressive_val_score(data, pipeline.clone(), metrics.AdjustedRand()).get() > 0.7
+    )
+    assert 0 < evaluate.progressive_val_score(data, pipeline, metrics.Silhouette()).get() < 0.5
+
+
+def test_mini_batches_in_a_pipeline():
+    frame, pipeline = (
+        pd.DataFrame(POINTS, columns=list("abcde")),
+        preprocessing.StandardScaler() | CHC(),
+    )
+    pipeline.learn_many(frame)
+    assert adjusted_rand(TRUTH, pipeline.predict_many(frame)) > 0.95
+
+
+def test_a_pipeline_drops_the_weight_as_the_docs_say():
+    pipeline = compose.Select("x") | CHC()
+    pipeline.learn_one({"x": 1}, w=5)
+    assert pipeline[-1].sub_counts == {0: 1}
+
+
+def test_a_text_pipeline():
+    pipeline = feature_extraction.BagOfWords() | CHC(1.5, 0.9, sparse=True)
+    for text in "red ripe apple", "fast blue car", "red ripe cherry", "fast blue van":
+        pipeline.learn_one(text)
+    assert [pipeline.predict_one(t) for t in ("red ripe plum", "fast blue bus")] == [0, 1]
+
+
+def test_rivers_scikit_learn_wrapper():
+    wrapped = compat.convert_river_to_sklearn(CHC()).fit(POINTS)
+    assert adjusted_rand(TRUTH, wrapped.predict(POINTS)) > 0.95
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_frames_are_matched_by_name(library):
+    frame = library.DataFrame(dict(zip("abcde", POINTS.T, strict=True)))
+    model = learned(frame)
+    labels = model.predict_many(frame[list("edcba")])
+    assert isinstance(labels, library.Series)
+    assert labels.to_list() == learned(POINTS).predict_many(POINTS).tolist()
+    assert len(model.predict_many(frame[:0])) == 0
+    with pytest.raises(ValueError, match="feature 'e' is missing"):
+        model.learn_many(frame[list("abcd")])
+    for bad in [1.0, None], ["1", "2"], np.array([1, 2], "datetime64[ns]"):
+        with pytest.raises(ValueError, match=r"row \d, feature 'b'"):
+            learned(library.DataFrame({"a": [1, 2], "b": bad}))
+
+
+def test_a_pandas_index_is_kept():
+    frame = pd.DataFrame(POINTS, index=np.arange(300)[::-1] * 2)
+    assert learned(frame).predict_many(frame).index.equals(frame.index)
+
+
+@parametrize_with_checks([CHCClusterer()])
+def test_scikit_learns_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_adapter_numbers_from_zero_and_has_the_same_defaults():
+    points, _ = shape("spirals", 2000)
+    fitted = CHCClusterer().fit(points)
+    assert set(fitted.model_.centers) != set(fitted.labels_) - {-1} == {0, 1}
+    assert (fitted.labels_ == fitted.predict(points)).all()
+    in_parts = CHCClusterer().partial_fit(points[:900]).partial_fit(points[900:])
+    assert learned_state(in_parts.model_) == learned_state(learned(points))
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+def test_plots_of_a_result_and_a_model_match(width):
+    points = separated(90, 3, width)[0]
+    pictures = []
+    for source in chc_ref.cluster(points, 2, 0.1), learned(points, eps=2, threshold=0.1):
+        left, right = Figure().subplots(1, 2)
+        assert plot.clusters(source, points, left) is left
+        discs, links, *_ = plot.sub_clusters(source, right).collections
+        assert len(links.get_segments()) == len(source.links)
+        assert len(discs.get_offsets()) == len(source.sub_counts)
+        pictures.append(
+            np.sort(np.concatenate([c.get_offsets() for c in left.collections]), axis=0)
+        )
+        left.figure.draw_without_rendering()
+    assert pictures[0].shape == (90, 2)
+    np.testing.assert_allclose(*pictures, atol=1e-9)
+
+
+def test_report_and_timeline_plots():
+    model = learned(blobs([0, 5, 10], 600)[0], half_life=100)
+    report, (left, right) = model.evaluate(), Figure().subplots(1, 2)
+    assert plot.report(report, left).patches[-1].get_width() == max(report.support)
+    lives = [line for line in plot.timeline(model, right).lines if line.get_linewidth() == 6]
+    assert all(line.get_color() == plot.color(line.get_ydata()[0]) for line in lives)
+    assert {line.get_ydata()[0] for line in lives if line.get_xdata()[1] == 1800} == set(
+        model.centers
+    )
+
+
+@pytest.mark.parametrize(
+    ("extra", "module"), [("plot", "matplotlib"), ("sklearn", "sklearn"), ("dask", "dask")]
+)
+def test_a_missing_extra_gives_a_hint(extra, module, monkeypatch):
+    monkeypatch.setitem(sys.modules, module, None)
+    monkeypatch.delitem(sys.modules, f"chc_stream.{extra}")
+    with pytest.raises(ImportError, match=rf'pip install "\.\[{extra}\]"'):
+        importlib.import_module(f"chc_stream.{extra}")
+
+
+@pytest.mark.parametrize("mode", [{}, {"eps": 1, "threshold": 0.1}, {"half_life": 1e9}], ids=str)
+def test_merge_keeps_all_weight_and_leaves_its_inputs(mode):
+    points, truth = blobs([0, 5, 10], 900)
+    first, second = (
+        learned(pd.DataFrame(points[:1300]), **mode),
+        learned(pd.DataFrame(points[1300:])[[1, 0]], **mode),
+    )
+    before = learned_state(first)
+    merged = CHC.merge([first, CHC(**mode), second])
+    assert sum(merged.sub_counts.values()) == pytest.approx(merged.n_seen, rel=1e-5)
+    assert adjusted_rand(truth, merged.predict_many(points)) > 0.99
+    assert learned_state(first) == before
+    merged.learn_many(points)
+    assert (merged.n_seen, merged.n_clusters) == (5400, 3)
+
+
+def test_merge_refuses_models_that_differ():
+    with pytest.raises(ValueError, match="differ in eps"):
+        CHC.merge([CHC(), CHC(eps=1)])
+    with pytest.raises(ValueError, match="feature 1 is new"):
+        CHC.merge([learned([[1]]), learned([[1, 2]])])
+
+
+def test_dask_on_two_worker_processes():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with distributed.LocalCluster(n_workers=2, **options) as cluster, distributed.Client(cluster):
+        for name, by_cluster in ("moons", False), ("blobs", True), ("rings", True):
+            points, truth = shape(name, 30_000)
+            if by_cluster:
+                points, truth = points[np.argsort(truth)], np.sort(truth)
+            array = dask.array.from_array(points, chunks=(5000, 1))
+            model = chc_stream.dask.fit(array)
+            labels = chc_stream.dask.predict(model, array)
+            alone = adjusted_rand(truth, learned(points).predict_many(points))
+            assert adjusted_rand(truth, labels.compute()) > alone - 0.03
+            assert len(pickle.dumps(model)) < points.nbytes / 2
+        frame = dask.dataframe.from_pandas(pd.DataFrame(points, columns=["x", "y"]), npartitions=3)
+        series = chc_stream.dask.predict(chc_stream.dask.fit(frame), frame).compute()
+        assert adjusted_rand(truth, series.sort_index()) > 0.97
