@@ -42,8 +42,14 @@ def max_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
 def renumber(labels: Ints) -> Ints:
     """Number the labels from 0 in order of first appearance. -1 stays -1."""
     values, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    rank = np.argsort(np.argsort(np.where(values < 0, len(labels), first)))
+    rank = np.where(values < 0, len(labels), first).argsort().argsort()
     return np.where(labels < 0, -1, rank[inverse])
+
+
+def distinct(values: Ints) -> Ints:
+    """Sort, and drop repeats. For integers this is several times faster than `np.unique`."""
+    ordered = np.sort(values)
+    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0]
 
 
 def follow(parents: Ints) -> Ints:

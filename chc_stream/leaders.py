@@ -28,6 +28,7 @@ class Leaders:
         self._gridded = self.index.width <= GRID_WIDTH or radius == 0
         self._cells: dict[tuple[float, ...], list[tuple[int, list[float]]]] = {}
         self._filed = 0
+        self._patience = len(positions) // 2 if radius else 0  # lookups before filing pays
 
     def __len__(self) -> int:
         return self.index.size
@@ -43,7 +44,9 @@ class Leaders:
     def find(self, point: Sequence[float], among: int) -> int:
         """Return the point's leader, out of the first `among`; -1 if it has none."""
         near: Sequence[tuple[int, list[float]]] | None = None
-        if self._gridded:
+        if self._patience:
+            self._patience -= 1
+        elif self._gridded:
             if self._filed < among:
                 self._file_in_cells()
             r = self.radius

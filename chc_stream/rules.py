@@ -21,7 +21,9 @@ from chc_stream.summary import Summary
 
 OTHER_THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.8)
 SHORT_STREAM = 1000  # up to here every point may change the answer, and choosing is cheap
-RENEWED_SHARE = 0.28  # of the weight; half a half-life renews a little more
+# Choose again once the weight is this many times what the last choice knew of. A summary
+# that has long been full changes little, unless it meets a surprise.
+RENEWAL, RENEWAL_WHEN_FULL = 1.4, 3
 SURPRISE = 6  # standard errors
 ESTIMATES = "Dunn, I and Silhouette are estimates from the summary; Calinski-Harabasz is exact."
 
@@ -74,9 +76,9 @@ class AutomaticChoice:
 
     def checkpoint(self, summary: Summary, ledger: Ledger) -> Ledger:
         kept = ledger.counts.sum() * summary.fading(summary.n_seen - ledger.at)
-        if kept > (1 - RENEWED_SHARE) * summary.table().counts.sum() and _carried_over(
-            summary, ledger
-        ):
+        growth = summary.table().counts.sum() / max(kept, 1e-300)
+        due = RENEWAL_WHEN_FULL if ledger.at >= 8 * SHORT_STREAM else RENEWAL
+        if growth < due and _carried_over(summary, ledger):
             return ledger
         return self._chosen(summary, ledger)
 
@@ -139,10 +141,12 @@ def _carried_over(summary: Summary, ledger: Ledger) -> Ledger | None:
     within = distances_to(table.centers, index.targets[cell]) <= reaches
 
     unit, growth = table.unit, max(table.counts.sum() / before.sum(), 1)
-    excess = (sum_by(cell, table.counts * within, m) - growth * before) / unit
-    chance = np.sqrt(growth * (growth - 1) * before / unit + 1)
+    expected = growth * before / unit
+    excess = sum_by(cell, table.counts * within, m) / unit - expected
+    # Weight also shifts between neighbours as leaders come and go, so a share is allowed.
+    allowed = SURPRISE * np.sqrt((growth - 1) * expected + 1) + expected / 2
     apart = sum_by(cell, table.counts * ~within, m) / unit
-    if (excess > SURPRISE * chance).any() or apart.max() >= LEAST:
+    if (excess > allowed).any() or apart.max() >= LEAST:
         return None
     labels = np.where(within, ledger.labels[then][cell], -1)
     return replace(

@@ -1,6 +1,6 @@
 """Exact neighbour searches.
 
-A k-d tree (few features) or one matrix product (many) answers fast, but with
+A k-d tree or a raster (few features) or one matrix product (many) answers fast, but with
 rounding. Whatever they leave in doubt is decided by `math.dist`, as in the
 reference, so no answer depends on the route taken.
 """
@@ -14,8 +14,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
+from chc_stream.raster import Raster
 
-TREE_WIDTH = 5  # with more features, the product is faster
+TREE_WIDTH, FEW_TARGETS = 5, 300  # with more features or fewer targets, the product is faster
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -45,6 +46,7 @@ class Index:
             np.sort(sample, axis=0)[len(sample) // 2] if self.size else np.zeros(self.width)
         )
         self._terms = self._terms_of(targets)
+        self._searched = 0  # a raster repays its making only after many points
         self._error = 16 * (self.width + 4) * np.finfo(float).eps
 
     def _terms_of(self, targets: Floats) -> Floats:
@@ -58,7 +60,11 @@ class Index:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.targets, leafsize=12, balanced_tree=False)
+        return KDTree(self.targets, leafsize=24)
+
+    @cached_property
+    def _raster(self) -> Raster:
+        return Raster(self._tree)
 
     def add(self, point: Sequence[float]) -> None:
         if self.size == len(self._targets):
@@ -97,8 +103,13 @@ class Index:
 
     def nearest(self, points: Floats, skip: Ints | None = None) -> Ints:
         """Find each point's nearest target, leaving out its entry in `skip`."""
-        search = self._nearest_by_tree if self.width <= TREE_WIDTH else self._nearest_by_product
-        found, sure = search(points, skip)
+        self._searched += len(points)
+        if self.width > TREE_WIDTH or self.size <= FEW_TARGETS:
+            found, sure = self._nearest_by_product(points, skip)
+        elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
+            found, sure = self._nearest_by_raster(points)
+        else:
+            found, sure = self._nearest_by_tree(points, skip)
         doubtful = np.flatnonzero(~sure)
         for block in blocks(len(doubtful), self.size):
             rows = doubtful[block]
@@ -109,6 +120,15 @@ class Index:
             self._correct(distances, distances <= least * (1 + CLOSE), points[rows])
             found[rows] = distances.argmin(axis=1)
         return found
+
+    def _nearest_by_raster(self, points: Floats) -> tuple[Ints, Bools]:
+        found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
+        for block in blocks(len(points), 32):
+            found[block], sure[block] = self._raster.nearest(points[block], self._tree)
+        if not sure.all():
+            rest = np.flatnonzero(~sure)
+            found[rest], sure[rest] = self._nearest_by_tree(points[rest], None)
+        return found, sure
 
     def _nearest_by_tree(self, points: Floats, skip: Ints | None) -> tuple[Ints, Bools]:
         distances, found = map(np.asarray, self._tree.query(points, 2 if skip is None else 3))
@@ -136,7 +156,7 @@ class Index:
     def first_within(self, points: Floats, radius: float) -> Ints:
         """Find each point's first target that is nearer than `radius`; -1 if none is."""
         search = (
-            self._first_by_tree if self.width <= 3 and self.size > 300 else self._first_by_product
+            self._first_by_tree if self.width <= 3 and self.size > FEW_TARGETS else self._first_by_product
         )
         found, sure = search(points, radius)
         doubtful = np.flatnonzero(~sure)

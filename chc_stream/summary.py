@@ -21,6 +21,7 @@ Window = tuple[Floats, Floats, Ints]  # points, their weights, their sub-cluster
 
 BLOCK = 2048  # points searched at once; reaching the cap wastes the rest of a block
 GROWTH = 1.02  # the least by which an automatic radius grows at the cap
+SAMPLED_AFTER, SAMPLE_STEP = 30_000, 17
 IDLE_HALF_LIVES = 5
 RETIRED_SHARE = 0.1  # of the cap, at a time
 
@@ -134,7 +135,12 @@ class Summary:
         weights *= self.fading(np.arange(len(points), dtype=float)[::-1])
         fading = float(self.fading(len(points)))
         parts = [self.settled_links.scaled(fading)]
-        if recast and len(self.settled):
+        if self.automatic and self.n_seen > SAMPLED_AFTER:
+            # Nothing depends on these links, so on a long stream a sample of points votes.
+            voters = slice(None, None, SAMPLE_STEP)
+            scale = weights.sum() / weights[voters].sum()
+            points, weights, owners = points[voters], weights[voters] * scale, owners[voters]
+        elif recast and len(self.settled):
             proxies = weights * self._forgotten_per_kept(weights, owners, fading)[owners]
             old = proxies > 0
             parts.append(self._votes(points[old], -proxies[old], owners[old], self.settled))

@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, components, max_by, renumber, sum_by
+from chc_stream.arrays import Floats, Ints, components, distinct, max_by, renumber, sum_by
 from chc_stream.choice.relief import Relief
 from chc_stream.search import Index
 from chc_stream.sub_clusters import SubClusters
@@ -72,7 +72,7 @@ class Terrain:
         neighbors = self.near[:, 1 : EDGES + 1]
         a, b = np.repeat(np.arange(m), neighbors.shape[1]), neighbors.ravel()
         while True:
-            a, b = np.divmod(np.unique(np.minimum(a, b) * m + np.maximum(a, b)), m)
+            a, b = np.divmod(distinct(np.minimum(a, b) * m + np.maximum(a, b)), m)
             groups = components(a, b, m)
             if not groups.any():
                 return a, b
