@@ -22,7 +22,7 @@ from chc_stream.rules import AutomaticChoice, PaperRule
 from chc_stream.summary import Summary
 from chc_stream.view import View
 
-AUTOMATIC_CAP, GIVEN_CAP, LARGEST_CAP = 1000, 10_000, 100_000
+AUTOMATIC_CAP, GIVEN_CAP, LARGEST_CAP = 1500, 10_000, 100_000
 FIRST_CHECKPOINT = 64
 
 
@@ -58,7 +58,7 @@ class CHC(base.Clusterer):
     window
         How many of the newest points are kept, so that their votes can follow the centres.
     max_sub_clusters
-        The cap on the summary: by default 1,000, or 10,000 if `eps` is given.
+        The cap on the summary: by default 1,500, or 10,000 if `eps` is given.
 
     Examples
     --------
@@ -96,7 +96,7 @@ class CHC(base.Clusterer):
             self.max_sub_clusters = cap = _whole(
                 max_sub_clusters, "max_sub_clusters", 10, LARGEST_CAP
             )
-        self.k = None if k is None else _whole(k, "k", 1, min(cap, AUTOMATIC_CAP * 2) // 2)
+        self.k = None if k is None else _whole(k, "k", 1, min(cap // 2, 1000))
         if k is not None and threshold is not None:
             raise ValueError("give k or threshold, not both: each decides the merge")
 

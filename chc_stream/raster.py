@@ -30,7 +30,9 @@ class Raster:
         self._size = tree.n
 
     def _middles(self, cells: Ints) -> Floats:
-        return (np.column_stack(np.unravel_index(cells, self._shape)) + 0.5) * self._step + self._low
+        return (
+            np.column_stack(np.unravel_index(cells, self._shape)) + 0.5
+        ) * self._step + self._low
 
     def _fill(self, cells: Ints, tree: KDTree) -> None:
         if tree.n > self._size:  # empty the cells whose lists may lack a new target
@@ -40,13 +42,19 @@ class Raster:
             self._size = tree.n
         empty = distinct(cells[self._clear[cells] == 0])
         if len(empty):
-            distances, found = map(np.asarray, tree.query(self._middles(empty), len(self._listed) + 1))
+            distances, found = map(
+                np.asarray, tree.query(self._middles(empty), len(self._listed) + 1)
+            )
             self._listed[:, empty], self._clear[empty] = found[:, :-1].T, distances[:, -1]
 
     def nearest(self, points: Floats, tree: KDTree) -> tuple[Ints, Bools]:
         """Return each point's nearest listed target, and whether it is surely the nearest."""
         columns = np.ascontiguousarray(points.T)
-        low, step, last = self._low[:, None], self._step[:, None], np.array(self._shape)[:, None] - 1
+        low, step, last = (
+            self._low[:, None],
+            self._step[:, None],
+            np.array(self._shape)[:, None] - 1,
+        )
         places = np.clip((columns - low) / step, 0, last).astype(np.int64)
         cells = np.asarray(np.ravel_multi_index(tuple(places), self._shape))
         self._fill(cells, tree)

@@ -20,7 +20,7 @@ from chc_stream.search import Index, distances_to
 from chc_stream.summary import Summary
 
 OTHER_THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5, 0.6, 0.8)
-SHORT_STREAM = 1000  # up to here every point may change the answer, and choosing is cheap
+SHORT_STREAM = 5000  # up to here a few more points may well improve the choice
 # Choose again once the weight is this many times what the last choice knew of. A summary
 # that has long been full changes little, unless it meets a surprise.
 RENEWAL, RENEWAL_WHEN_FULL = 1.4, 3
@@ -77,7 +77,7 @@ class AutomaticChoice:
     def checkpoint(self, summary: Summary, ledger: Ledger) -> Ledger:
         kept = ledger.counts.sum() * summary.fading(summary.n_seen - ledger.at)
         growth = summary.table().counts.sum() / max(kept, 1e-300)
-        due = RENEWAL_WHEN_FULL if ledger.at >= 8 * SHORT_STREAM else RENEWAL
+        due = RENEWAL_WHEN_FULL if ledger.at > SHORT_STREAM else RENEWAL
         if growth < due and _carried_over(summary, ledger):
             return ledger
         return self._chosen(summary, ledger)

@@ -156,7 +156,9 @@ class Index:
     def first_within(self, points: Floats, radius: float) -> Ints:
         """Find each point's first target that is nearer than `radius`; -1 if none is."""
         search = (
-            self._first_by_tree if self.width <= 3 and self.size > FEW_TARGETS else self._first_by_product
+            self._first_by_tree
+            if self.width <= 3 and self.size > FEW_TARGETS
+            else self._first_by_product
         )
         found, sure = search(points, radius)
         doubtful = np.flatnonzero(~sure)

@@ -11,12 +11,10 @@ from chc_stream.links import compete, merge_strong
 
 Candidate = tuple[str, Ints]
 
-DEPTHS = (1.5, 2.5, 4, 6)  # in standard errors of the log density
+DEPTHS = (1.5, 2.2, 3, 4, 5.5)  # in standard errors of the log density
 RADII = (3, 4.5, 7, 10)  # in typical distances between neighbouring centres
 THRESHOLDS = (0.05, 0.15, 0.25, 0.35)
 LEAST_SHARE = 0.01  # the paper's rule leaves crumbs at a cluster's edge
-PW = 0.6
-GATE = 0.5
 
 
 def propose(
@@ -38,8 +36,9 @@ def propose(
 def significance(terrain: Terrain, smoothing: int) -> Floats:
     """Return the depth of each pass in standard errors; 0 where one side is too light."""
     relief = terrain.reliefs[smoothing]
-    heavy = relief.sizes >= max(terrain.least, smoothing * GATE)
-    return relief.depths * (smoothing / 12) ** PW * 12**0.5 * heavy
+    heavy = relief.sizes >= max(terrain.least, smoothing / 2)
+    # The error is about 1 / √smoothing; fine reliefs have more ripples, so they count for less.
+    return relief.depths * smoothing**0.5 * (smoothing / 12) ** 0.1 * heavy
 
 
 def valleys(terrain: Terrain) -> Iterator[Candidate]:

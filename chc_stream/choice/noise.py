@@ -6,8 +6,8 @@ from chc_stream.arrays import Bools, Floats, Ints, sum_by, weighted_median
 from chc_stream.choice.terrain import Terrain
 
 BACKGROUND_SHARE = 0.1  # of all weight, at least
+LEVEL_SHARE = 0.6  # of the background lies within half a band of its median
 CONTRAST = 3  # both sides of the background's edge outweigh the edge this many times
-SA, SB = 2, 14
 
 
 def _medians(terrain: Terrain, labels: Ints, values: Floats) -> Floats:
@@ -20,12 +20,12 @@ def strays(terrain: Terrain, labels: Ints) -> Bools:
     """Find centres whose neighbours are much further off than is usual in their cluster."""
     radii = terrain.relief(6).radii
     # The fewer the dimensions, the more such distances vary inside a cluster.
-    return radii > (SA + SB / terrain.dimension) * _medians(terrain, labels, radii)
+    return radii > (2 + 18 / terrain.dimension) * _medians(terrain, labels, radii)
 
 
-def _fills_space(terrain: Terrain, rows: Ints, radius: float) -> bool:
-    """Test that there is data midway between these centres, as there is in a background."""
-    a, b = rows[:100], rows[::-1][:100]
+def _filled_between(terrain: Terrain, a: Ints, b: Ints, radius: float) -> bool:
+    """Test that there is data midway between centres of `a` and centres of `b`."""
+    a, b = (rows[np.linspace(0, len(rows) - 1, 100).astype(int)] for rows in (a, b[::-1]))
     midway = (terrain.squares[a] + terrain.squares[b]) / 2 - terrain.squares[a, b][:, None] / 4
     return bool((midway.min(axis=1) < radius**2).mean() > 0.9)
 
@@ -46,12 +46,16 @@ def background(terrain: Terrain, labels: Ints) -> Bools:
     up_to_top = below[np.searchsorted(levels, levels + band, side="right") - 1]
     contrast = np.minimum(below, 1 - up_to_top) / (up_to_top - below + 0.01)
     edge = levels[contrast.argmax()]
-    low = heights <= edge
-    # A sparse cluster that nowhere rises above the edge is no background to the others.
-    rises = sum_by(labels, terrain.counts * (heights > edge + band), 0)[labels] >= terrain.least
-    if contrast.max() < CONTRAST or shares[low & rises].sum() < BACKGROUND_SHARE:
+    low, high = heights <= edge, heights > edge + band
+    floor, radius = weighted_median(heights[low], shares[low]), float(np.median(relief.radii[low]))
+    if (
+        contrast.max() < CONTRAST
+        or shares[low].sum() < BACKGROUND_SHARE
+        # Sparse clusters are low too, but they are not level, or do not fill the space around.
+        or shares[abs(heights - floor) < band / 2].sum() < LEVEL_SHARE * shares[low].sum()
+        or not _filled_between(terrain, np.flatnonzero(low), np.flatnonzero(low), radius)
+        or not _filled_between(terrain, np.flatnonzero(low), np.flatnonzero(high), radius)
+    ):
         return np.zeros(terrain.size, bool)
-    if not _fills_space(terrain, np.flatnonzero(low), float(np.median(relief.radii[low]))):
-        return np.zeros(terrain.size, bool)
-    floor = weighted_median(heights[low & rises], shares[low & rises])
-    return low & (rises | (_medians(terrain, labels, heights) < floor + band / 2))
+    rises = sum_by(labels, terrain.counts * high, 0)[labels] >= terrain.least
+    return np.where(rises, low, _medians(terrain, labels, heights) < floor + band)

@@ -6,9 +6,6 @@ from scipy.sparse import csr_array
 from chc_stream.arrays import Floats, Ints, max_by, sum_by
 from chc_stream.choice.terrain import Terrain
 
-NZ = 1
-TOP = 3
-
 
 def adjusted_rand(labellings: Ints, weights: Floats) -> Floats:
     """Return the weighted adjusted Rand index of every two rows; 0 if either is one cluster."""
@@ -37,14 +34,16 @@ def _shares(terrain: Terrain, labels: Ints) -> Floats:
 def prominence(terrain: Terrain, labels: Ints) -> float:
     """How much of each cluster stands above its highest way out, summed with -p log p."""
     shares = _shares(terrain, labels)
+    if len(shares) == 1:
+        return 0.0
     k, a, b = len(shares), labels[terrain.a], labels[terrain.b]
     border = np.flatnonzero(a != b)
     sides, border = np.r_[a[border], b[border]], np.r_[border, border]
-    smoothest = list(terrain.reliefs.items())[-TOP:]
+    smoothest = list(terrain.reliefs.items())[-3:]
     above = np.zeros(terrain.size)
     for smoothing, relief in smoothest:
         # One standard error is taken off, so that mere ripples earn nothing.
-        way_out = max_by(sides, relief.crossings[border], k) + NZ * smoothing**-0.5
+        way_out = max_by(sides, relief.crossings[border], k) + smoothing**-0.5
         above += 1 - np.exp(np.minimum(way_out[labels] - relief.heights, 0))
     excess = sum_by(labels, terrain.counts * above, k) / terrain.counts.sum() / len(smoothest)
     return float(excess @ -np.log(shares))

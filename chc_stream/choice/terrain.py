@@ -15,56 +15,61 @@ EDGES = 8  # neighbours that each centre is joined to
 LEAST = 5  # points in the smallest cluster
 GAP = 6  # an empty stretch of this many neighbour distances always parts two clusters
 FEW = 8  # this few distinct values are places, not a lattice
-DMAX = 8
+MOST_DIMENSIONS = 8  # a higher power would blow small ripples up into peaks
+
+
+def _neighbors(squares: Floats, count: int) -> Ints:
+    """List each centre, then its nearest others in order."""
+    np.fill_diagonal(squares, -1)
+    near = np.argpartition(squares, count - 1, axis=1)[:, :count]
+    order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
+    np.fill_diagonal(squares, 0)
+    return np.take_along_axis(near, order, axis=1)
+
+
+def _variances(table: SubClusters, counts: Floats, to_near: Floats, unit: float) -> Floats:
+    """Take copies of one value as rounded, and spread them over their lattice's cell."""
+    cell = unit
+    if len(table) <= FEW:  # a lattice only if some are whole steps apart, and others far
+        cell = float(to_near[:, 1].min() == 1 and to_near.max() > FEW)
+    rounding = cell * (1 - 1 / np.maximum(counts, 1)) / 8
+    return np.where(table.variances <= 1e-20 * unit, rounding, table.variances)
 
 
 class Terrain:
     """Two or more sub-clusters. Lengths are in units of `scale`, and weights in points."""
 
     def __init__(self, table: SubClusters) -> None:
-        self.size = m = len(table)
+        self.size = len(table)
         self.counts = np.maximum(table.counts / table.unit, 1e-9)
         self.worth = np.minimum(self.counts, WORTH)
         self.least = float(np.clip(self.counts.sum() / 6, 2, LEAST))
 
         squares = Index(table.centers).squared_distances()
-        np.fill_diagonal(squares, -1)  # so that each centre is its own first neighbour
-        kept = min(m, max(SMOOTHINGS) + 1)
-        near = np.argpartition(squares, kept - 1, axis=1)[:, :kept]
-        order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
-        self.near = np.take_along_axis(near, order, axis=1)
-        np.fill_diagonal(squares, 0)
+        self.near = _neighbors(squares, min(self.size, max(SMOOTHINGS) + 1))
+        to_near = np.take_along_axis(squares, self.near, axis=1)
         # The unit is the typical distance to the nearest centre, so the data's units drop out.
-        nearest = squares[np.arange(m), self.near[:, 1]]
-        unit = max(float(np.median(nearest)), 1e-100 * float(squares.max()), 1e-300)
-        self.scale = unit**0.5
-        self.squares = np.divide(squares, unit, out=squares)
-        self.centers = (table.centers - np.median(table.centers, axis=0)) / self.scale
+        unit = max(float(np.median(to_near[:, 1])), 1e-100 * float(squares.max()), 1e-300)
+        self.variances = _variances(table, self.counts, to_near, unit) / unit + 1e-20
+        self.scale, self.squares = unit**0.5, np.divide(squares, unit, out=squares)
+        self._gaps = to_near[:, 1] / unit
+        self._to_members = to_near / unit + self.variances[self.near]
 
-        # Copies of one value are taken as rounded, and spread over their lattice's cell.
-        lattice = m > FEW or (nearest.min() == 1 and self.squares.max() * unit > FEW)
-        step = 1 if m > FEW else 1 / unit
-        rounding = lattice * step * (1 - 1 / np.maximum(self.counts, 1)) / 8
-        exact = table.variances <= 1e-20 * unit
-        self.variances = np.where(exact, rounding, table.variances / unit) + 1e-20
-        to_near = np.take_along_axis(self.squares, self.near, axis=1)
-        # A whole cluster can sit in one sub-cluster: full, and tight beside the gap around it.
-        tight = (self.counts >= 2 * LEAST) & (to_near[:, 1] > 100 * self.variances)
-        self.lone = tight & ((to_near[:, 1] > 9) | (tight.mean() >= 0.25))
-        self.dimension = self._dimension(to_near + self.variances[self.near])
-        self._between = to_near + self.variances[self.near] + self.variances[:, None]
-        # Members were picked for being close, so their own distances would fake a peak.
-        floor = np.minimum(self._between[:, 1], 4 * np.median(self._between[:, 1]))
-        self._between[:, 0] = np.maximum(self._between[:, 0], floor)
+        varying = table.centers[:, np.ptp(table.centers, axis=0) > 0]
+        varying = varying if varying.size else table.centers[:, :1]
+        self.centers = (varying - np.median(varying, axis=0)) / self.scale
+        self.width = self.centers.shape[1]
+        self.dimension = self.dimension_of(np.arange(self.size), 2, 8)
         self.a, self.b = self._edges()
 
-    def _dimension(self, squares: Floats) -> float:
+    def dimension_of(self, rows: Ints, near: int, far: int) -> float:
         """Estimate how many directions the data fills, from how fast neighbours recede."""
-        if self.size <= FEW:
+        if not 0 < near < far < len(rows):
             return 1.0
-        growth = np.log(squares[:, 8] / squares[:, 2]).mean() / 2
-        expected = sum(1 / j for j in range(2, 8))  # for random points on a line
-        return float(np.clip(expected / max(growth, 1e-9), 1, min(self.centers.shape[1], DMAX)))
+        ratios = self._to_members[rows, far] / self._to_members[rows, near]
+        growth = np.average(np.log(ratios), weights=self.worth[rows]) / 2
+        expected = sum(1 / j for j in range(near, far))  # for random points on a line
+        return float(np.clip(expected / max(growth, 1e-9), 1, min(self.width, MOST_DIMENSIONS)))
 
     def _edges(self) -> tuple[Ints, Ints]:
         """Join each centre to its neighbours, and separate groups by their shortest bridges."""
@@ -91,10 +96,13 @@ class Terrain:
         counts[:, 0] = np.maximum(counts[:, 0] - 1, 0)  # a point is not its own neighbour
         worth = np.minimum(counts, WORTH) + 1e-12
         nearer = np.cumsum(worth, axis=1) - worth
+        between = self._to_members + self.variances[:, None]
+        # Members were picked for being close, so their own distances would fake a peak.
+        between[:, 0] = between[:, 0].clip(between[:, 1].clip(max=4 * np.median(between[:, 1])))
         reliefs = {}
         for k in [k for k in SMOOTHINGS if k <= self.worth.sum() / 3] or [1]:
             used = np.clip((k - nearer) / worth, 0, 1)
-            squares = (used * worth * self._between).sum(axis=1) / (used * worth).sum(axis=1)
+            squares = (used * worth * between).sum(axis=1) / (used * worth).sum(axis=1)
             log_weights = np.log((used * counts).sum(axis=1))
             # Density is weight / radius^dimension. An edge longer than the radius replaces it.
             half = self.dimension / 2
@@ -112,11 +120,16 @@ class Terrain:
     def islands(self) -> Ints:
         """The groups that lie so far apart that no candidate may join them."""
         fine = self.relief(6)
-        # Between full sub-clusters, a shorter empty stretch is no accident.
-        gap = GAP * (1 + np.median(self.counts) ** -0.5) / 2
-        wide = fine.mean_depths >= self.dimension * np.log(min(gap, GAP))
+        wide = fine.mean_depths >= self.dimension * np.log(GAP)
         groups = fine.cut(wide & (fine.sizes >= min(self.least, WORTH)))
-        return self.absorb(np.where(self.lone, self.size + np.arange(self.size), groups))
+        # A full sub-cluster knows its spread, so it can show a gap without neighbours' help.
+        full, spreads, a, b = self.counts >= 2 * LEAST, np.sqrt(self.variances), self.a, self.b
+        if self.counts[full].sum() >= 0.9 * self.counts.sum():
+            touch = np.sqrt(self.squares[a, b]) <= 5 * (spreads[a] + spreads[b])
+            pieces = self.absorb(components(a[touch], b[touch], self.size), 2 * LEAST)
+            groups = renumber(groups * self.size + pieces)
+        lone = full & (self._gaps > np.maximum(100 * self.variances, 9))
+        return self.absorb(np.where(lone, self.size + np.arange(self.size), groups))
 
     def absorb(self, labels: Ints, least: float = 0) -> Ints:
         """Give the members of groups too light to be clusters to the nearest that is not."""

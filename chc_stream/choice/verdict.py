@@ -8,15 +8,12 @@ import numpy as np
 from chc_ref import dsv
 from chc_ref.report import Report
 from chc_stream.arrays import Floats, Ints, renumber
-from chc_stream.choice import candidates, noise, sources
+from chc_stream.choice import candidates, lumps, noise, sources, unity
 from chc_stream.choice.terrain import Terrain
 from chc_stream.sub_clusters import SubClusters
 
-RELIABILITIES = {"agreement": 0.25, "prominence": 0.5, "balance": 0.3}
+RELIABILITIES = {"agreement": 0.2, "prominence": 0.5, "balance": 0.4}
 MOST_CENTERS = 2000  # the terrain takes memory and time in the square of this
-DECISIVE = 8  # standard errors: no ripple in a single cluster is this deep
-AP = 6
-B0, B1 = 0.1, 0.28
 
 
 @dataclass(frozen=True)
@@ -29,45 +26,42 @@ class Verdict:
     report: Report
 
 
-def _has_clusters(terrain: Terrain, consensus: float) -> bool:
-    """Test whether there is more than one cluster, which the other sources cannot judge."""
-    # Chance gaps cut a line more easily than a plane, so candidates agree more on a line.
-    if consensus >= B0 + B1 / terrain.dimension**2 or terrain.islands.any():
-        return True
-    return any(candidates.significance(terrain, k).max() >= DECISIVE for k in terrain.reliefs)
-
-
 def _judge(
-    terrain: Terrain, made: list[candidates.Candidate], k: int | None, may_be_one: bool
+    terrain: Terrain, made: list[candidates.Candidate], k: int | None, free: bool
 ) -> tuple[list[Ints], Report]:
     # Equal candidates stand once, and vote as often as they were made.
     twins: dict[bytes, list[candidates.Candidate]] = {}
     for name, labels in made:
         twins.setdefault(labels.tobytes(), []).append((name, labels))
     votes = np.array([len(same) for same in twins.values()]) / len(made)
-    made = [same[0] for same in twins.values()]
-    alike = sources.adjusted_rand(np.array([labels for _, labels in made]), terrain.counts).clip(0)
-    agreement = alike**AP @ votes
+    names = [same[0][0] for same in twins.values()]
+    every = np.array([same[0][1] for same in twins.values()])
+    alike = sources.adjusted_rand(every, terrain.counts).clip(0)
 
-    rows = [
-        (f"k={labels.max() + 1}: {name}", labels, agreement[j])
-        for j, (name, labels) in enumerate(made)
-        if labels.any() and (k is None or labels.max() + 1 == min(k, terrain.size))
-    ]
+    counts = every.max(axis=1) + 1
+    shown = np.flatnonzero(counts == min(k, terrain.size) if k else counts >= 1)
+    labellings = list(every[shown])
     values = {
-        "agreement": [value for _, _, value in rows],
-        "prominence": [sources.prominence(terrain, labels) for _, labels, _ in rows],
-        "balance": [sources.balance(terrain, labels) for _, labels, _ in rows],
+        "agreement": (alike**6 @ votes)[shown].tolist(),  # a high power: only near twins count
+        "prominence": [sources.prominence(terrain, labels) for labels in labellings],
+        "balance": [sources.balance(terrain, labels) for labels in labellings],
     }
-    names, labellings = [name for name, _, _ in rows], [labels for _, labels, _ in rows]
-    if rows and (not may_be_one or _has_clusters(terrain, (alike**2 @ votes).max())):
-        return labellings, dsv.fuse(values, RELIABILITIES, names)
+    names = [f"k={counts[j]}: {names[j]}" for j in shown]
+    report = dsv.fuse(values, RELIABILITIES, names)
+    if not free:
+        return labellings, report
 
-    values = {source: [nan, *row] for source, row in values.items()}
-    values["one_cluster"] = [1.0] + [0.0] * len(rows)
-    report = dsv.fuse(values, {**RELIABILITIES, "one_cluster": 1}, ["k=1", *names])
-    why = "k=1 was given." if k == 1 else "No split has enough agreement, or a deep enough valley."
-    return [np.zeros(terrain.size, np.int64), *labellings], replace(report, notes=(why,))
+    winner = labellings[report.best or 0]
+    mended = unity.undo_chance_splits(terrain, winner, every, votes)
+    if np.array_equal(mended, winner):
+        return labellings, report
+    # The test is one more source, fully reliable, and all its mass is on the mended winner.
+    if mended.tobytes() not in twins:
+        values = {source: [*row, nan] for source, row in values.items()}
+        names.append(f"k={mended.max() + 1}: chance splits undone")
+        labellings.append(mended)
+    values["one_cluster"] = [float(np.array_equal(labels, mended)) for labels in labellings]
+    return labellings, dsv.fuse(values, {**RELIABILITIES, "one_cluster": 1}, names)
 
 
 def choose(table: SubClusters, k: int | None, threshold: float | None, reach: float) -> Verdict:
@@ -83,9 +77,15 @@ def choose(table: SubClusters, k: int | None, threshold: float | None, reach: fl
 
     terrain = Terrain(table)
     made = candidates.propose(terrain, k, threshold, reach)
-    labellings, report = _judge(terrain, made, k, may_be_one=k is None and threshold is None)
+    free = k is None and threshold is None
+    labellings, report = _judge(terrain, made, k, free)
     labels = labellings[report.best or 0]
     outside = noise.strays(terrain, labels) | noise.background(terrain, labels)
     labels = renumber(np.where(outside, -1, labels))
+    if free:
+        before, labels = labels.max(), lumps.part_lumps(terrain, labels)
+        if labels.max() > before:
+            note = f"Touching round lumps were then parted, which gives k={labels.max() + 1}."
+            report = replace(report, notes=(*report.notes, note))
     spacing = terrain.relief(6).radii * terrain.scale
     return Verdict(labels[rows], spacing[rows], [each[rows] for each in labellings], report)

@@ -33,7 +33,9 @@ class Labelled(NamedTuple):
     def score(self, labels):
         """The best ARI over the references, on the rows that they do not call noise."""
         labels = np.asarray(labels)
-        return max(adjusted_rand(t[t > 0].tolist(), labels[t > 0].tolist()) for t in self.references)
+        return max(
+            adjusted_rand(t[t > 0].tolist(), labels[t > 0].tolist()) for t in self.references
+        )
 
 
 def load(folder, name):
@@ -63,7 +65,9 @@ def arguments(description, data=True):
 
 def markdown(header, rows):
     def line(cells):
-        return "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells) + " |"
+        return (
+            "| " + " | ".join(f"{c:.3f}" if isinstance(c, float) else str(c) for c in cells) + " |"
+        )
 
     return "\n".join([line(header), "|---" * len(header) + "|", *map(line, rows)])
 
