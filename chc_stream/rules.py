@@ -23,7 +23,7 @@ OTHER_THRESHOLDS = (0.02, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5,
 SHORT_STREAM = 5000  # up to here a few more points may well improve the choice
 # Choose again once the weight is this many times what the last choice knew of. A summary
 # that has long been full changes little, unless it meets a surprise.
-RENEWAL, RENEWAL_WHEN_FULL = 1.4, 3
+RENEWAL, RENEWAL_WHEN_FULL = 2, 4
 SURPRISE = 6  # standard errors
 ESTIMATES = "Dunn, I and Silhouette are estimates from the summary; Calinski-Harabasz is exact."
 
@@ -72,13 +72,15 @@ class AutomaticChoice:
     threshold: float | None
 
     def label(self, summary: Summary, ledger: Ledger) -> Ledger:
-        return _carried_over(summary, ledger) or self._chosen(summary, ledger)
+        carried = summary.n_seen > SHORT_STREAM and _carried_over(summary, ledger)
+        return carried or self._chosen(summary, ledger)
 
     def checkpoint(self, summary: Summary, ledger: Ledger) -> Ledger:
         kept = ledger.counts.sum() * summary.fading(summary.n_seen - ledger.at)
         growth = summary.table().counts.sum() / max(kept, 1e-300)
         due = RENEWAL_WHEN_FULL if ledger.at > SHORT_STREAM else RENEWAL
-        if growth < due and _carried_over(summary, ledger):
+        outgrown = ledger.at <= SHORT_STREAM < summary.n_seen
+        if growth < due and not outgrown and _carried_over(summary, ledger):
             return ledger
         return self._chosen(summary, ledger)
 
@@ -121,16 +123,16 @@ def _carried_over(summary: Summary, ledger: Ledger) -> Ledger | None:
     """
     table = summary.table()
     then, now = ledger.survivors(table)
-    if summary.n_seen <= SHORT_STREAM or not len(now):
+    if not len(now):
         return None
-    m, index = len(now), Index(table.centers[now])
+    m = len(now)
 
     def cells(centers: Floats, survivors: Ints) -> Ints:
         """Name the nearest surviving sub-cluster, which for a survivor is itself."""
         found = np.full(len(centers), -1)
         found[survivors] = np.arange(m)
         if (found < 0).any():
-            found[found < 0] = index.nearest(centers[found < 0])
+            found[found < 0] = Index(table.centers[now]).nearest(centers[found < 0])
         return found
 
     old_centers = np.pad(ledger.centers, ((0, 0), (0, summary.width - ledger.centers.shape[1])))
@@ -138,7 +140,7 @@ def _carried_over(summary: Summary, ledger: Ledger) -> Ledger | None:
     before *= summary.fading(summary.n_seen - ledger.at)
     cell = cells(table.centers, now)
     reaches = ledger.reaches[then][cell]
-    within = distances_to(table.centers, index.targets[cell]) <= reaches
+    within = distances_to(table.centers, table.centers[now[cell]]) <= reaches
 
     unit, growth = table.unit, max(table.counts.sum() / before.sum(), 1)
     expected = growth * before / unit

@@ -16,7 +16,7 @@ from scipy.spatial.distance import cdist
 from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
 from chc_stream.raster import Raster
 
-TREE_WIDTH, FEW_TARGETS = 5, 300  # with more features or fewer targets, the product is faster
+TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -60,7 +60,7 @@ class Index:
 
     @cached_property
     def _tree(self) -> KDTree:
-        return KDTree(self.targets, leafsize=24)
+        return KDTree(self.targets, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def _raster(self) -> Raster:
@@ -104,7 +104,7 @@ class Index:
     def nearest(self, points: Floats, skip: Ints | None = None) -> Ints:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
-        if self.width > TREE_WIDTH or self.size <= FEW_TARGETS:
+        if self.width > TREE_WIDTH or min(self.size, self._searched) <= FEW:
             found, sure = self._nearest_by_product(points, skip)
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
             found, sure = self._nearest_by_raster(points)
@@ -156,9 +156,7 @@ class Index:
     def first_within(self, points: Floats, radius: float) -> Ints:
         """Find each point's first target that is nearer than `radius`; -1 if none is."""
         search = (
-            self._first_by_tree
-            if self.width <= 3 and self.size > FEW_TARGETS
-            else self._first_by_product
+            self._first_by_tree if self.width <= 3 and self.size > FEW else self._first_by_product
         )
         found, sure = search(points, radius)
         doubtful = np.flatnonzero(~sure)
