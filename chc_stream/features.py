@@ -31,6 +31,7 @@ class Features:
         if sparse:
             step = 1 << max(0, len(names).bit_length() - 3)
             self.width = (len(names) // step + 1) * step
+        self._keys = None if sparse else frozenset(names)
         self._pick = itemgetter(*names) if len(names) > 1 else None
 
     def including(self, names: Collection[Hashable]) -> "Features":
@@ -57,11 +58,11 @@ class Features:
     def point(self, x: Mapping[Any, Any]) -> list[float]:
         """Return the values in column order, or raise an error that names the feature."""
         try:
-            if x.keys() == self.column.keys() and not self.sparse:
+            if x.keys() == self._keys:
                 values = self._pick(x) if self._pick else x.values()
                 # One call refuses text, None, NaN, infinity and huge values.
                 if hypot(*values) <= LARGEST:
-                    return list(map(float, values))
+                    return [*map(float, values)]
         except AttributeError:
             raise ValueError(f"x must be a dict of features, not {type(x).__name__}") from None
         except (TypeError, OverflowError):

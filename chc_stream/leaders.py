@@ -1,8 +1,8 @@
 """Level 1 on a stream: which leader a point follows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import product
-from math import dist, floor
+from math import dist, inf
 
 import numpy as np
 
@@ -25,10 +25,13 @@ class Leaders:
         self.radius, self.first = radius, first
         self._limit = radius or 5e-324
         # With few features, one dict lookup finds the only leaders worth measuring.
-        self._gridded = self.index.width <= GRID_WIDTH or radius == 0
         self._cells: dict[tuple[float, ...], list[tuple[int, list[float]]]] = {}
+        self._cell_of: Callable[[float], float] = radius.__rfloordiv__ if radius else float
         self._filed = 0
-        self._patience = len(positions) // 2 if radius else 0  # lookups before filing pays
+        # Filing costs about as much as this many lookups, which batches seldom make.
+        self._until_filing = len(positions) / 2 if self.index.width <= GRID_WIDTH else inf
+        if radius == 0:
+            self._until_filing = 0
 
     def __len__(self) -> int:
         return self.index.size
@@ -36,24 +39,27 @@ class Leaders:
     def _file_in_cells(self) -> None:
         r = self.radius
         for j, leader in enumerate(self.index.targets[self._filed :].tolist(), self._filed):
-            spans = [{floor((v + s) / r) for s in (-r, -r / 2, 0, r / 2, r)} for v in leader if r]
+            spans = [{(v + s) // r for s in (-r, -r / 2, 0, r / 2, r)} for v in leader if r]
             for cell in product(*spans) if r else [tuple(leader)]:
                 self._cells.setdefault(cell, []).append((j, leader))
         self._filed = self.index.size
 
+    def _listed(self, point: Sequence[float], among: int) -> Iterator[tuple[int, list[float]]]:
+        for j in self.index.shortlist(point, among, self.radius if self.first else None):
+            yield j, self.index.targets[j].tolist()
+
     def find(self, point: Sequence[float], among: int) -> int:
         """Return the point's leader, out of the first `among`; -1 if it has none."""
-        near: Sequence[tuple[int, list[float]]] | None = None
-        if self._patience:
-            self._patience -= 1
-        elif self._gridded:
+        near: Iterable[tuple[int, list[float]]]
+        if self._until_filing > 0:
+            self._until_filing -= 1
+            near = self._listed(point, among)
+        else:
             if self._filed < among:
                 self._file_in_cells()
-            r = self.radius
-            near = self._cells.get(tuple([floor(v / r) for v in point] if r else point), ())
-        if near is None or len(near) > CROWDED:
-            listed = self.index.shortlist(point, among, self.radius if self.first else None)
-            near = [(j, self.index.targets[j].tolist()) for j in listed]
+            near = cell = self._cells.get(tuple(map(self._cell_of, point)), ())
+            if len(cell) > CROWDED:
+                near = self._listed(point, among)
         found, least = -1, self._limit
         for j, leader in near:
             distance = dist(point, leader)

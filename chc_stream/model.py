@@ -193,7 +193,8 @@ class CHC(base.Clusterer):
         The answer may ignore the newest 5 % of the points, and at most 512 of them.
         """
         view = self._recent_view()
-        return view.label_one((view.features if view.at else view.features.including(x)).point(x))
+        features = view.features if view.at else view.features.including(x)
+        return view.label_one(features.point(x))
 
     def predict_many(self, X: Any) -> Any:
         """Label every row: an array for an array, a series for a data frame."""

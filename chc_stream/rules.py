@@ -77,10 +77,10 @@ class AutomaticChoice:
 
     def checkpoint(self, summary: Summary, ledger: Ledger) -> Ledger:
         kept = ledger.counts.sum() * summary.fading(summary.n_seen - ledger.at)
-        growth = summary.table().counts.sum() / max(kept, 1e-300)
         due = RENEWAL_WHEN_FULL if ledger.at > SHORT_STREAM else RENEWAL
+        renewed = summary.table().counts.sum() >= due * kept
         outgrown = ledger.at <= SHORT_STREAM < summary.n_seen
-        if growth < due and not outgrown and _carried_over(summary, ledger):
+        if not renewed and not outgrown and _carried_over(summary, ledger):
             return ledger
         return self._chosen(summary, ledger)
 

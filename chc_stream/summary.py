@@ -7,7 +7,6 @@ centres, until the window fills and `settle` makes them final.
 """
 
 from array import array
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -22,6 +21,7 @@ Window = tuple[Floats, Floats, Ints]  # points, their weights, their sub-cluster
 BLOCK = 2048  # points searched at once; reaching the cap wastes the rest of a block
 GROWTH = 1.02  # the least by which an automatic radius grows at the cap
 SAMPLED_AFTER, SAMPLE_STEP = 30_000, 17
+CROWDED_SHARE = 0.1  # of a window
 IDLE_HALF_LIVES = 5
 RETIRED_SHARE = 0.1  # of the cap, at a time
 
@@ -75,10 +75,10 @@ class Summary:
     def width(self) -> int:
         return self.leaders.index.width
 
-    def add_one(self, point: Sequence[float], weight: float) -> None:
+    def add_one(self, point: list[float], weight: float) -> None:
         while (owner := self.leaders.find_or_open(point, self.cap)) < 0:
             self.make_room()
-        self.points.extend(point)
+        self.points.fromlist(point)
         self.weights.append(weight)
         self.owners.append(owner)
         self.n_seen += 1
@@ -166,10 +166,24 @@ class Summary:
         """Make the window's votes final, forget its points, and retire what has faded."""
         # Recasting costs a second search, and only the paper's rule depends on the links.
         table, links = self.table(), self.links(recast=not self.automatic)
+        finer = self._finer_radius() if self.automatic else None
         self.next_id += len(table) - len(self.settled)
         self._empty_window(table, links)
+        if finer:
+            self.restart(table, links, finer)
         if self.half_life and len(table):
             self._retire_faded(self.half_life)
+
+    def _finer_radius(self) -> float | None:
+        """Return a smaller radius if one sub-cluster is swallowing much finer structure."""
+        points, _, owners = self.window()
+        if len(owners) < 32:
+            return None
+        members = points[owners == np.bincount(owners).argmax()]
+        if len(members) < max(16, CROWDED_SHARE * len(owners)):
+            return None
+        apart = float(np.median(np.sqrt(squared_norms(np.diff(members, axis=0)))))
+        return apart / 8 if 1e-149 < apart < self.radius / 2 else None
 
     def _retire_faded(self, half_life: float) -> None:
         table, links = self.settled, self.settled_links

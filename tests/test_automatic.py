@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from chc_ref.scores import adjusted_rand
+from chc_stream import CHC
 from tests.samples import SHAPES, blobs, dicts, learned, separated, shape, shuffled, with_noise
 
 seeds = pytest.mark.parametrize("seed", [0, 1])
@@ -112,6 +113,20 @@ def test_a_late_cluster_is_noticed_promptly(width):
         model.learn_one(x)
     assert model.predict_one(x) not in {-1, *known}
     assert known < set(model.centers) and model.n_clusters == 4
+
+
+def test_erratic_weights_make_no_clusters():
+    (points, truth), model = shape("moons", 3000), CHC()
+    model.learn_many(points, np.random.default_rng(0).lognormal(sigma=3, size=3000))
+    assert adjusted_rand(truth, model.predict_many(points)) > 0.95
+
+
+def test_clusters_that_only_the_weights_show():
+    grid = np.array([(x, y) for x in range(40) for y in range(20)])
+    nearer = np.minimum(*(((grid - center) ** 2).sum(axis=1) for center in [(10, 10), (29, 10)]))
+    model = CHC()
+    model.learn_many(grid, 1000 * np.exp(-nearer / 30))
+    assert model.n_clusters == 2
 
 
 def test_units_do_not_matter():

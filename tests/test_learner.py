@@ -216,6 +216,14 @@ def test_extreme_units(scale):
     assert adjusted_rand(labels, learned(points * scale).predict_many(points * scale)) > 0.99
 
 
+@pytest.mark.parametrize("w", [1e-50, 1e50])
+def test_extreme_weights_and_an_extreme_outlier(w):
+    points, truth = separated(2000, 3, 2)
+    model = CHC(half_life=2000)
+    model.learn_many(np.r_[[[1e150, -1e150]], points], w)
+    assert adjusted_rand(truth, model.predict_many(points)) > 0.99
+
+
 def test_sparse_features_are_zero_when_absent():
     rng = np.random.default_rng(0)
     points = rng.integers(1, 3, (300, 20)) * (rng.random((300, 20)) < 0.1)

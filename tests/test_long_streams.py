@@ -48,6 +48,14 @@ def test_a_gliding_cluster_keeps_its_label():
     assert model.predict_one({0: 5, 1: 0.5}) == -1
 
 
+@pytest.mark.parametrize("half_life", [None, 1000])
+def test_the_radius_shrinks_for_finer_structure(half_life):
+    coarse = separated(6000, 3, 2)[0] * 1e4 + 1e6
+    points, truth = separated(6000 if half_life else 30_000, 3, 2)
+    model = learned(np.r_[coarse, points], half_life=half_life)
+    assert adjusted_rand(truth, model.predict_many(points)) > 0.95
+
+
 def test_counts_and_links_halve():
     model = learned([[0], [1.5]], **GIVEN, half_life=50)
     counts, links = model.sub_counts, model.links

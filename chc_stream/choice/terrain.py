@@ -27,6 +27,15 @@ def _neighbors(squares: Floats, count: int) -> Ints:
     return np.take_along_axis(near, order, axis=1)
 
 
+def _tempered_counts(table: SubClusters, near: Ints) -> Floats:
+    """Count in typical points. Weights that jump between neighbours would fake peaks."""
+    logs = np.log(table.counts / table.hits / table.unit)
+    if logs.any():
+        local = np.median(logs[near[:, : EDGES + 1]], axis=1)
+        logs = local / (1 + 4 * np.mean((logs - local) ** 2))
+    return np.maximum(table.hits * np.exp(logs), 1e-9)
+
+
 def _variances(table: SubClusters, counts: Floats, to_near: Floats, unit: float) -> Floats:
     """Take copies of one value as rounded, and spread them over their lattice's cell."""
     cell = unit
@@ -41,23 +50,29 @@ class Terrain:
 
     def __init__(self, table: SubClusters) -> None:
         self.size = len(table)
-        self.counts = np.maximum(table.counts / table.unit, 1e-9)
+        squares = Index(table.centers).squared_distances()
+        self.near = _neighbors(squares, min(self.size, max(SMOOTHINGS) + 1))
+        self.counts = _tempered_counts(table, self.near)
         self.worth = np.minimum(self.counts, WORTH)
         self.least = float(np.clip(self.counts.sum() / 6, 2, LEAST))
 
-        squares = Index(table.centers).squared_distances()
-        self.near = _neighbors(squares, min(self.size, max(SMOOTHINGS) + 1))
         to_near = np.take_along_axis(squares, self.near, axis=1)
         # The unit is the typical distance to the nearest centre, so the data's units drop out.
-        unit = max(float(np.median(to_near[:, 1])), 1e-100 * float(squares.max()), 1e-300)
-        self.variances = _variances(table, self.counts, to_near, unit) / unit + 1e-20
+        unit = max(float(np.median(to_near[:, 1])), 1e-300)
+        if squares.max() > (furthest := unit * 1e100):  # further would overflow
+            squares, to_near = squares.clip(max=furthest), to_near.clip(max=furthest)
+        self.variances = (
+            _variances(table, self.counts, to_near, unit).clip(max=furthest) / unit + 1e-20
+        )
         self.scale, self.squares = unit**0.5, np.divide(squares, unit, out=squares)
         self._gaps = to_near[:, 1] / unit
         self._to_members = to_near / unit + self.variances[self.near]
 
         varying = table.centers[:, np.ptp(table.centers, axis=0) > 0]
         varying = varying if varying.size else table.centers[:, :1]
-        self.centers = (varying - np.median(varying, axis=0)) / self.scale
+        self.centers = (varying - np.median(varying, axis=0)).clip(
+            -(furthest**0.5), furthest**0.5
+        ) / self.scale
         self.width = self.centers.shape[1]
         self.dimension = self.dimension_of(np.arange(self.size), 2, 8)
         self.a, self.b = self._edges()

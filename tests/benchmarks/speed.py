@@ -37,6 +37,11 @@ def learn(make, rows):
     return model
 
 
+def fit(make, points):
+    """Fit a new estimator each time: Genie, for one, reuses its tree on the same data."""
+    return make().fit_predict(points)
+
+
 def predict_then_learn(make, rows):
     model = make()
     for x in rows:
@@ -128,24 +133,25 @@ def in_batches():
         birch, small = f"Birch ({count})", points[:100_000] if flat else points[:5000]
         runs = {
             "chc": lambda: learned(points).predict_many(points),
-            "Genie": partial(Genie(k).fit_predict, points if flat else small),
-            birch: partial(Birch(threshold=radius, n_clusters=k).fit_predict, points[:100_000]),
-            "k-means": partial(KMeans(k, random_state=0).fit_predict, points),
+            "Genie": partial(fit, partial(Genie, k), points if flat else prefix),
+            birch: partial(fit, partial(Birch, threshold=radius, n_clusters=k), points[:100_000]),
+            "k-means": partial(fit, partial(KMeans, k, random_state=0), points),
         }
         if flat:
             fast_hdbscan.HDBSCAN().fit_predict(points[:1000])  # compiled before it is timed
             runs["fast_hdbscan"] = partial(
-                fast_hdbscan.HDBSCAN(min_cluster_size=15).fit_predict, small
+                fit, partial(fast_hdbscan.HDBSCAN, min_cluster_size=15), small
             )
         else:
-            runs["HDBSCAN"] = partial(HDBSCAN(copy=True).fit_predict, small)
-        sizes = dict.fromkeys(["fast_hdbscan", "HDBSCAN"] + ([] if flat else ["Genie"]), len(small))
+            runs["HDBSCAN"] = partial(fit, partial(HDBSCAN, copy=True), small)
+        sizes = dict.fromkeys(["fast_hdbscan", "HDBSCAN"], len(small))
+        sizes["Genie"] = len(points if flat else prefix)
         workload = f"{len(points):,} {name}, `CHC()` ({len(model.sub_counts)})"
         interface = "`learn_many`, `predict_many`"
         yield row(interface, workload, len(points), runs, sizes | {birch: 100_000}, ["k-means"])
     points = shape("moons", 1000)[0]
     runs = {"chc": lambda: learned(points).predict_many(points)}
-    runs["HDBSCAN"] = partial(HDBSCAN(copy=True).fit_predict, points)
+    runs["HDBSCAN"] = partial(fit, partial(HDBSCAN, copy=True), points)
     yield row(interface, "1,000 moons, `CHC()`", len(points), runs)
 
 
