@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csc_array, csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse import csc_array
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -41,9 +40,12 @@ def max_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
 
 def renumber(labels: Ints) -> Ints:
     """Number the labels from 0 in order of first appearance. -1 stays -1."""
-    values, first, inverse = np.unique(labels, return_index=True, return_inverse=True)
-    rank = np.where(values < 0, len(labels), first).argsort().argsort()
-    return np.where(labels < 0, -1, rank[inverse])
+    if labels.max() >= 4 * len(labels):
+        labels = np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1])
+    first = np.full(labels.max() + 2, len(labels))  # the last entry serves -1
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    opens = (first[labels] == np.arange(len(labels))) & (labels >= 0)
+    return np.where(labels < 0, -1, opens.cumsum()[first[labels]] - 1)
 
 
 def distinct(values: Ints) -> Ints:
@@ -54,20 +56,23 @@ def distinct(values: Ints) -> Ints:
 
 def follow(parents: Ints) -> Ints:
     """Find the root of every node of a forest. A root is its own parent."""
-    while not np.array_equal(further := parents[parents], parents):
+    while ((further := parents[parents]) != parents).any():
         parents = further
     return parents
 
 
-def graph(a: Ints, b: Ints, weights: Floats, n_nodes: int) -> "csr_array[np.float64]":
-    """Make a sparse matrix of the edges from `a` to `b`. `a` must be sorted."""
-    return csr_array((weights, b, np.searchsorted(a, np.arange(n_nodes + 1))), (n_nodes, n_nodes))
-
-
 def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
-    """Label the connected nodes, in order of first node. `a` must be sorted."""
-    edges = graph(a, b, np.ones(len(a)), n_nodes)
-    return connected_components(edges, directed=False)[1].astype(np.int64)
+    """Label the nodes that edges connect, in order of first node.
+
+    SciPy's function spends longer on checking graphs this small than this does in all.
+    """
+    roots = np.arange(n_nodes)
+    while (apart := a != b).any():
+        a, b = a[apart], b[apart]
+        np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
+        roots = follow(roots)
+        a, b = roots[a], roots[b]
+    return (np.cumsum(roots == np.arange(n_nodes)) - 1)[roots]
 
 
 def weighted_median(values: Floats, weights: Floats) -> float:

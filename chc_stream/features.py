@@ -31,7 +31,7 @@ class Features:
         if sparse:
             step = 1 << max(0, len(names).bit_length() - 3)
             self.width = (len(names) // step + 1) * step
-        self._keys = None if sparse else frozenset(names)
+        self._keys: object = None if sparse else frozenset(names)
         self._pick = itemgetter(*names) if len(names) > 1 else None
 
     def including(self, names: Collection[Hashable]) -> "Features":

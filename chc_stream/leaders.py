@@ -76,9 +76,10 @@ class Leaders:
         if self.first:
             return self.index.first_within(points, self.radius)
         found = self.index.nearest(points)
+        leaders = self.index.targets.take(found, axis=0)
         if self.radius == 0:
-            return np.where((points == self.index.targets[found]).all(axis=1), found, -1)
-        distances = distances_to(points, self.index.targets[found], self.radius)
+            return np.where((points == leaders).all(axis=1), found, -1)
+        distances = distances_to(points, leaders, self.radius)
         return np.where(distances < self.radius, found, -1)
 
     def find_or_open(self, point: Sequence[float], cap: int) -> int:
@@ -104,7 +105,7 @@ class Leaders:
         if not self.first and len(self) > before and len(rows):
             # A leader that opened earlier in this block may be nearer than the one found.
             known = np.maximum.accumulate(owners).clip(before - 1) + 1
-            old, new = self.index.targets[owners[rows]], self.index.targets[before:]
+            old, new = self.index.targets.take(owners[rows], axis=0), self.index.targets[before:]
             to_new = distances_to(points[rows], new[Index(new).nearest(points[rows])])
             for i in rows[to_new <= distances_to(points[rows], old) * (1 + CLOSE)].tolist():
                 owners[i] = self.find(points[i].tolist(), int(known[i]))

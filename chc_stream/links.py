@@ -55,7 +55,7 @@ def compete(
     rivals = Index(centers).nearest(points, skip=owners)
     limit = reach * eps
     d = np.maximum(
-        distances_to(points, centers[owners], limit), distances_to(points, centers[rivals], limit)
+        *(distances_to(points, centers.take(j, axis=0), limit) for j in (owners, rivals))
     )
     gains = weights * link_weight(np.maximum(d, LEAST_DISTANCE * eps), eps)
     return Links.total(owners, rivals, np.where(d <= limit, gains, 0))

@@ -56,7 +56,8 @@ class CHC(base.Clusterer):
     relative
         If false, `threshold` is the limit on a link's weight itself.
     window
-        How many of the newest points are kept, so that their votes can follow the centres.
+        How many of the newest points are kept, so that their votes can follow the centres:
+        by default 8,192, or 4,096 if `eps` is given.
     max_sub_clusters
         The cap on the summary: by default 1,500, or 10,000 if `eps` is given.
 
@@ -81,7 +82,7 @@ class CHC(base.Clusterer):
         sparse: bool = False,
         reach: float = REACH,
         relative: bool = True,
-        window: int = 4096,
+        window: int | None = None,
         max_sub_clusters: int | None = None,
     ) -> None:
         self.eps = None if eps is None else in_range(eps, "eps")
@@ -89,6 +90,8 @@ class CHC(base.Clusterer):
         self.half_life = None if half_life is None else in_range(half_life, "half_life")
         self.sparse, self.relative = bool(sparse), bool(relative)
         self.reach = in_range(reach, "reach")
+        if window is None:
+            window = 8192 if eps is None else 4096
         self.window = _whole(window, "window", 1, 10_000_000)
         cap = AUTOMATIC_CAP if eps is None else GIVEN_CAP
         self.max_sub_clusters = None
@@ -185,7 +188,9 @@ class CHC(base.Clusterer):
 
     def _recent_view(self) -> View:
         view = self._view
-        return view if view and self._summary.n_seen < view.expires else self._current_view()
+        if view is not None and self._summary.n_seen < view.expires:
+            return view
+        return self._current_view()
 
     def predict_one(self, x: Mapping[Any, Any]) -> int:
         """Return the label of a point; -1 if it is in no cluster.

@@ -40,7 +40,7 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         half_life: float | None = None,
         reach: float = 2.5,
         relative: bool = True,
-        window: int = 4096,
+        window: int | None = None,
         max_sub_clusters: int | None = None,
     ) -> None:
         self.eps, self.threshold, self.k, self.half_life = eps, threshold, k, half_life

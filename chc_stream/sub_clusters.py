@@ -59,9 +59,9 @@ class SubClusters:
     def pool(self, owners: Ints, ids: Ints, leaders: Floats) -> "SubClusters":
         """Gather the rows into new sub-clusters: row `i` goes to `leaders[owners[i]]`."""
         m = len(ids)
-        moved = (self.leaders - leaders[owners]) * self.counts[:, None] + self.offsets
+        moved = (self.leaders - leaders.take(owners, axis=0)) * self.counts[:, None] + self.offsets
         offsets, counts = sum_by(owners, moved, m), sum_by(owners, self.counts, m)
-        apart = moved / self.counts[:, None] - (offsets / counts[:, None])[owners]
+        apart = moved / self.counts[:, None] - (offsets / counts[:, None]).take(owners, axis=0)
         shares = self.counts / counts[owners]
         variances = sum_by(owners, shares * (self.variances + squared_norms(apart)), m)
         hits, last_seen = sum_by(owners, self.hits, m), max_by(owners, self.last_seen, m)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 from functools import cached_property
-from math import dist, inf
+from math import ceil, dist, inf
 
 import numpy as np
 
@@ -20,7 +20,7 @@ class View:
 
     def __init__(self, features: Features, summary: Summary, ledger: Ledger) -> None:
         self.features, self.ledger, self.at = features, ledger, summary.n_seen
-        self.expires = self.at + min(self.at * LAG_SHARE, MOST_LAG)
+        self.expires = self.at + min(ceil(self.at * LAG_SHARE), MOST_LAG)
         # The summary only appends to its leaders, or replaces them, so they can be shared.
         self._leaders, self._size = summary.leaders, len(summary.leaders)
         self._labels: list[int] = ledger.labels.tolist()

@@ -1,9 +1,10 @@
 """Peaks and valleys of one density estimate."""
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.sparse.csgraph import breadth_first_order, minimum_spanning_tree
 
-from chc_stream.arrays import Bools, Floats, Ints, follow, graph
+from chc_stream.arrays import Bools, Floats, Ints, follow
 
 
 class Relief:
@@ -21,10 +22,12 @@ class Relief:
         self.radii, self.heights, self.crossings = radii, heights, crossings
         m = len(heights)
         # Among equally high crossings, a centre prefers the one that leads furthest uphill.
-        descending = np.lexsort((-heights[a] - heights[b], -crossings))
+        descending = np.argsort(-crossings - 1e-9 * (heights[a] + heights[b]))
         ranks = np.empty(len(a))
         ranks[descending] = np.arange(1, len(a) + 1)
-        tree = minimum_spanning_tree(graph(a, b, ranks, m))
+        tree = minimum_spanning_tree(
+            csr_array((ranks, b, a.searchsorted(np.arange(m + 1))), (m, m))
+        )
         passes = descending[np.sort(tree.data).astype(np.int64) - 1]
         a, b, levels = a[passes], b[passes], crossings[passes]
 
