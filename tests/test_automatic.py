@@ -115,6 +115,12 @@ def test_a_late_cluster_is_noticed_promptly(width):
     assert known < set(model.centers) and model.n_clusters == 4
 
 
+def test_a_late_cluster_beyond_the_background_is_not_noise():
+    model = learned(with_noise(*separated(30_000, 3, 2))[0])
+    model.learn_many(blobs([(90, 90)], 20, 1)[0])
+    assert model.predict_many([[90, 90]])[0] >= 0 and model.n_clusters == 4
+
+
 def test_erratic_weights_make_no_clusters():
     (points, truth), model = shape("moons", 3000), CHC()
     model.learn_many(points, np.random.default_rng(0).lognormal(sigma=3, size=3000))

@@ -38,6 +38,14 @@ def test_recovery_within_five_half_lives(before, after, half_life):
     assert model.n_clusters == len(after)
 
 
+@pytest.mark.parametrize("half_life", [100, 400, 3000])
+def test_a_vanished_cluster_dies_and_is_not_merged(half_life):
+    model = learned(mixed([0, 2, 4], 6 * half_life)[0], half_life=half_life)
+    gone, start = model.predict_one({0: 4, 1: 0}), model.n_seen
+    model.learn_many(mixed([0, 2], 12 * half_life, seed=1)[0])
+    assert [(e.kind, e.label) for e in model.events if e.at > start] == [("death", gone)]
+
+
 def test_a_gliding_cluster_keeps_its_label():
     points, truth = mixed([0, 5], 20_000)
     points[truth == 1, 1] += np.linspace(0, 5, 10_000)

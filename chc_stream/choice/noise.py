@@ -17,10 +17,13 @@ def _medians(terrain: Terrain, labels: Ints, values: Floats) -> Floats:
 
 
 def strays(terrain: Terrain, labels: Ints) -> Bools:
-    """Find centres whose neighbours are much further off than is usual in their cluster."""
-    radii = terrain.relief(6).radii
+    """Find centres that are far sparser than their cluster, or light and cut off from it."""
+    fine = terrain.relief(6)
+    radii, pieces = fine.radii, fine.cut(terrain.wide_gaps)
+    weights = sum_by(pieces, terrain.counts, 0)[pieces]
+    cut_off = weights < min(terrain.least, weights.max())
     # The fewer the dimensions, the more such distances vary inside a cluster.
-    return radii > (2 + 18 / terrain.dimension) * _medians(terrain, labels, radii)
+    return cut_off | (radii > (2 + 18 / terrain.dimension) * _medians(terrain, labels, radii))
 
 
 def _filled_between(terrain: Terrain, a: Ints, b: Ints, radius: float) -> bool:
@@ -58,4 +61,5 @@ def background(terrain: Terrain, labels: Ints) -> Bools:
     ):
         return np.zeros(terrain.size, bool)
     rises = sum_by(labels, terrain.counts * high, 0)[labels] >= terrain.least
-    return np.where(rises, low, _medians(terrain, labels, heights) < floor + band)
+    on_floor = sum_by(terrain.islands, shares * low, 0)[terrain.islands] >= BACKGROUND_SHARE / 2
+    return on_floor & np.where(rises, low, _medians(terrain, labels, heights) < floor + band)

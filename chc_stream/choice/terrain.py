@@ -4,7 +4,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, components, distinct, max_by, renumber, sum_by
+from chc_stream.arrays import Bools, Floats, Ints, components, distinct, max_by, renumber, sum_by
 from chc_stream.choice.relief import Relief
 from chc_stream.search import Index
 from chc_stream.sub_clusters import SubClusters
@@ -132,11 +132,15 @@ class Terrain:
         return self.reliefs[min(self.reliefs, key=lambda k: abs(k - wanted))]
 
     @cached_property
+    def wide_gaps(self) -> Bools:
+        """Which passes of the fine relief cross an empty stretch far wider than the spacing."""
+        return self.relief(6).mean_depths >= self.dimension * np.log(GAP)
+
+    @cached_property
     def islands(self) -> Ints:
         """The groups that lie so far apart that no candidate may join them."""
         fine = self.relief(6)
-        wide = fine.mean_depths >= self.dimension * np.log(GAP)
-        groups = fine.cut(wide & (fine.sizes >= min(self.least, WORTH)))
+        groups = fine.cut(self.wide_gaps & (fine.sizes >= min(self.least, WORTH)))
         # A full sub-cluster knows its spread, so it can show a gap without neighbours' help.
         full, spreads, a, b = self.counts >= 2 * LEAST, np.sqrt(self.variances), self.a, self.b
         if self.counts[full].sum() >= 0.9 * self.counts.sum():
