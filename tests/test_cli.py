@@ -114,10 +114,11 @@ def test_gzip_in_and_out(chc):
         ("x;y\n1,5;2\n1.234;3\n2,5;7\n", "line 3, column 'x'.*--decimal"),
         (changed(0, 2, "café").encode("cp1252"), "--encoding"),
         (table().encode("utf-16"), "--encoding"),
+        (changed(5, 2, "a\0b"), "NUL"),
         ("", "empty"),
         ("x,y\n", "no numbers"),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_a_mistake_is_named_and_the_output_kept(chc, content, message):
     Path("out.csv").write_text("old")

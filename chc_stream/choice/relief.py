@@ -25,9 +25,10 @@ class Relief:
         descending = np.argsort(-crossings - 1e-9 * (heights[a] + heights[b]))
         ranks = np.empty(len(a))
         ranks[descending] = np.arange(1, len(a) + 1)
-        tree = minimum_spanning_tree(
-            csr_array((ranks, b, a.searchsorted(np.arange(m + 1))), (m, m))
+        graph: csr_array[np.float64] = csr_array(
+            (ranks, b, a.searchsorted(np.arange(m + 1))), (m, m)
         )
+        tree = minimum_spanning_tree(graph)
         passes = descending[np.sort(tree.data).astype(np.int64) - 1]
         a, b, levels = a[passes], b[passes], crossings[passes]
 

@@ -61,18 +61,16 @@ class Terrain:
         unit = max(float(np.median(to_near[:, 1])), 1e-300)
         if squares.max() > (furthest := unit * 1e100):  # further would overflow
             squares, to_near = squares.clip(max=furthest), to_near.clip(max=furthest)
-        self.variances = (
-            _variances(table, self.counts, to_near, unit).clip(max=furthest) / unit + 1e-20
-        )
+        variances = _variances(table, self.counts, to_near, unit)
+        self.variances = variances.clip(max=furthest) / unit + 1e-20
         self.scale, self.squares = unit**0.5, np.divide(squares, unit, out=squares)
         self._gaps = to_near[:, 1] / unit
         self._to_members = to_near / unit + self.variances[self.near]
 
         varying = table.centers[:, np.ptp(table.centers, axis=0) > 0]
         varying = varying if varying.size else table.centers[:, :1]
-        self.centers = (varying - np.median(varying, axis=0)).clip(
-            -(furthest**0.5), furthest**0.5
-        ) / self.scale
+        edge = furthest**0.5
+        self.centers = (varying - np.median(varying, axis=0)).clip(-edge, edge) / self.scale
         self.width = self.centers.shape[1]
         self.dimension = self.dimension_of(np.arange(self.size), 2, 8)
         self.a, self.b = self._edges()

@@ -97,7 +97,7 @@ def _summary(sizes: Counter[int], against_truth: Contingency) -> str:
     counts = [f"{size:,}" for label, size in sorted(sizes.items()) if label >= 0]
     shown = ", ".join(counts[:12]) + (", ..." if len(counts) > 12 else "")
     noun = "cluster" if len(counts) == 1 else "clusters"
-    text = f"{sizes.total():,} rows: {len(counts):,} {noun} ({shown}), {sizes[-1]:,} rows in none."
+    text = f"{sizes.total():,} rows: {len(counts):,} {noun} ({shown}), and {sizes[-1]:,} in none."
     if against_truth:
         pairs = Pairs.of(against_truth)
         text += (

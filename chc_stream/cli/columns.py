@@ -127,7 +127,7 @@ class Columns:
     def bad_cell(self, line: int, column: int, cell: str) -> ValueError:
         what = f"{cell!r} is not a plain finite number" if cell.strip() else "the cell is empty"
         if is_number(cell) and ("," in cell or "." in cell):
-            what += f" with {self.decimal!r} as the decimal mark (see --decimal)"
+            what += f" with {self.decimal!r} as the decimal mark (see --decimal) and no other signs"
         return ValueError(
             f"line {line}, column {self.names[column]!r}: {what}; "
             "mend it, or leave the column out with --columns"

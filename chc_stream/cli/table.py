@@ -67,8 +67,8 @@ class Table:
         filled = [line for line in top if line.strip()]
         if not filled:
             raise NoRowsError("the table is empty")
-        if "\0" in filled[0]:
-            raise ValueError("this is not a text table: save it as CSV, or give --encoding utf-16")
+        if "\0" in "".join(filled):
+            raise ValueError("the table holds NUL bytes: save it as CSV, or give --encoding utf-16")
         sniffed = filled[: max(10, SNIFFED_CHARACTERS // len(filled[-1]))]
         self.delimiter = delimiter_of(sniffed, layout.delimiter)
 
