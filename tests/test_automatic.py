@@ -121,6 +121,12 @@ def test_a_late_cluster_beyond_the_background_is_not_noise():
     assert model.predict_many([[90, 90]])[0] >= 0 and model.n_clusters == 4
 
 
+@pytest.mark.parametrize(("n", "passes"), [(300, 40), (1000, 5), (3000, 40)])
+def test_replayed_data(n, passes):
+    points, truth = separated(n, 3, 2)
+    assert_right(np.tile(points, (passes, 1)), np.tile(truth, passes))
+
+
 def test_erratic_weights_make_no_clusters():
     (points, truth), model = shape("moons", 3000), CHC()
     model.learn_many(points, np.random.default_rng(0).lognormal(sigma=3, size=3000))

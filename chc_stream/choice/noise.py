@@ -61,5 +61,6 @@ def background(terrain: Terrain, labels: Ints) -> Bools:
     ):
         return np.zeros(terrain.size, bool)
     rises = sum_by(labels, terrain.counts * high, 0)[labels] >= terrain.least
-    on_floor = sum_by(terrain.islands, shares * low, 0)[terrain.islands] >= BACKGROUND_SHARE / 2
+    mainland = sum_by(terrain.islands, shares * low, 0)[terrain.islands] >= BACKGROUND_SHARE / 2
+    on_floor = terrain.squares[low & mainland].min(axis=0, initial=np.inf) < (3 * radius) ** 2
     return on_floor & np.where(rises, low, _medians(terrain, labels, heights) < floor + band)

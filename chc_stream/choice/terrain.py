@@ -33,7 +33,10 @@ def _tempered_counts(table: SubClusters, near: Ints) -> Floats:
     if logs.any():
         local = np.median(logs[near[:, : EDGES + 1]], axis=1)
         logs = local / (1 + 4 * np.mean((logs - local) ** 2))
-    return np.maximum(table.hits * np.exp(logs), 1e-9)
+    # If even the rarest values have many copies, the data is being replayed: count it once.
+    copies = table.hits[table.variances == 0]
+    passes = max(float(np.quantile(copies, 0.1)), 1) if len(copies) >= 4 * FEW else 1
+    return np.maximum(table.hits * np.exp(logs) / passes, 1e-9)
 
 
 def _variances(table: SubClusters, counts: Floats, to_near: Floats, unit: float) -> Floats:
