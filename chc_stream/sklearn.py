@@ -4,6 +4,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from chc_ref.competition import REACH
 from chc_stream.arrays import Ints
 from chc_stream.extras import require
 from chc_stream.model import CHC
@@ -38,7 +39,7 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         *,
         k: int | None = None,
         half_life: float | None = None,
-        reach: float = 2.5,
+        reach: float = REACH,
         relative: bool = True,
         window: int | None = None,
         max_sub_clusters: int | None = None,

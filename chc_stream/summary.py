@@ -14,6 +14,7 @@ import numpy as np
 from chc_stream.arrays import Floats, Ints, squared_norms, sum_by
 from chc_stream.leaders import Leaders
 from chc_stream.links import Links, compete
+from chc_stream.search import distances_to
 from chc_stream.sub_clusters import SubClusters
 
 Window = tuple[Floats, Floats, Ints]  # points, their weights, their sub-clusters' rows
@@ -182,7 +183,7 @@ class Summary:
         members = points[owners == np.bincount(owners).argmax()]
         if len(members) < max(16, CROWDED_SHARE * len(owners)):
             return None
-        apart = float(np.median(np.sqrt(squared_norms(np.diff(members, axis=0)))))
+        apart = float(np.median(distances_to(members[1:], members[:-1])))
         return apart / 8 if 1e-149 < apart < self.radius / 2 else None
 
     def _retire_faded(self, half_life: float) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from chc_stream.arrays import Floats, Ints, renumber, sum_by
+from chc_stream.arrays import Floats, Ints, refine, renumber, sum_by
 from chc_stream.choice.terrain import Terrain
 from chc_stream.links import compete, merge_strong
 
@@ -28,7 +28,7 @@ def propose(
     # No candidate may join two islands. Many are equal, so each is parted only once.
     parted = {labels.tobytes(): labels for _, labels in made}
     for key, labels in parted.items():
-        parted[key] = terrain.absorb(renumber(labels * terrain.size + terrain.islands))
+        parted[key] = terrain.absorb(refine(labels, terrain.islands))
     made = [(name, parted[labels.tobytes()]) for name, labels in made]
     return made if k is None else [*made, *with_count(terrain, k)]
 
@@ -49,6 +49,11 @@ def valleys(terrain: Terrain) -> Iterator[Candidate]:
             yield f"valleys {depth:g} deep, smoothing {smoothing}", relief.cut(depths >= depth)
 
 
+def _means(terrain: Terrain, labels: Ints) -> Floats:
+    k, counts = labels.max() + 1, terrain.counts
+    return sum_by(labels, terrain.centers * counts[:, None], k) / sum_by(labels, counts, k)[:, None]
+
+
 def paper_rule(terrain: Terrain, thresholds: Iterable[float], reach: float) -> Iterator[Candidate]:
     """Run both levels of the paper's algorithm on the centres, the densest first."""
     centers, counts = terrain.centers, terrain.counts
@@ -61,8 +66,7 @@ def paper_rule(terrain: Terrain, thresholds: Iterable[float], reach: float) -> I
                 owners[members], free[members] = m, False
                 m += 1
         sizes = sum_by(owners, counts, m)
-        means = sum_by(owners, centers * counts[:, None], m) / sizes[:, None]
-        links = compete(centers, counts, owners, means, eps, reach)
+        links = compete(centers, counts, owners, _means(terrain, owners), eps, reach)
         for threshold in thresholds:
             labels = merge_strong(links, sizes, threshold)[owners]
             name = f"eps {eps * terrain.scale:.3g}, threshold {threshold:g}"
@@ -82,10 +86,9 @@ def with_count(terrain: Terrain, k: int) -> Iterator[Candidate]:
 
 
 def _k_means(terrain: Terrain, labels: Ints) -> Ints:
-    k, weighted = labels.max() + 1, terrain.centers * terrain.counts[:, None]
+    k = labels.max() + 1
     for _ in range(10):
-        means = sum_by(labels, weighted, k) / sum_by(labels, terrain.counts, k)[:, None]
-        moved = cdist(terrain.centers, means, "sqeuclidean").argmin(axis=1)
+        moved = cdist(terrain.centers, _means(terrain, labels), "sqeuclidean").argmin(axis=1)
         if np.array_equal(moved, labels) or len(np.unique(moved)) < k:
             break
         labels = moved

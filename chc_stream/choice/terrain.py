@@ -4,7 +4,17 @@ from functools import cached_property
 
 import numpy as np
 
-from chc_stream.arrays import Bools, Floats, Ints, components, distinct, max_by, renumber, sum_by
+from chc_stream.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    components,
+    distinct,
+    max_by,
+    refine,
+    renumber,
+    sum_by,
+)
 from chc_stream.choice.relief import Relief
 from chc_stream.search import Index
 from chc_stream.sub_clusters import SubClusters
@@ -147,7 +157,7 @@ class Terrain:
         if self.counts[full].sum() >= 0.9 * self.counts.sum():
             touch = np.sqrt(self.squares[a, b]) <= 5 * (spreads[a] + spreads[b])
             pieces = self.absorb(components(a[touch], b[touch], self.size), 2 * LEAST)
-            groups = renumber(groups * self.size + pieces)
+            groups = refine(groups, pieces)
         lone = full & (self._gaps > np.maximum(100 * self.variances, 9))
         return self.absorb(np.where(lone, self.size + np.arange(self.size), groups))
 

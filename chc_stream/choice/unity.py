@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, renumber, sum_by
+from chc_stream.arrays import Floats, Ints, refine, renumber, sum_by
 from chc_stream.choice.candidates import significance
 from chc_stream.choice.sources import adjusted_rand
 from chc_stream.choice.terrain import Terrain
@@ -15,7 +15,7 @@ def _sure_parts(terrain: Terrain) -> Ints:
     parts = terrain.islands
     for smoothing, relief in terrain.reliefs.items():
         pieces = relief.cut(significance(terrain, smoothing) >= DECISIVE)
-        parts = renumber(parts * terrain.size + pieces)
+        parts = refine(parts, pieces)
     return terrain.absorb(parts)
 
 
