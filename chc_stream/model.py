@@ -15,9 +15,9 @@ from chc_ref.points import in_range
 from chc_ref.report import Report
 from chc_stream import shards, storage
 from chc_stream.advice import advice
-from chc_stream.batches import Batch
-from chc_stream.features import WEIGHTS, Features
 from chc_stream.identity import Event, Ledger
+from chc_stream.inputs.batches import Batch
+from chc_stream.inputs.features import WEIGHTS, Features
 from chc_stream.rules import AutomaticChoice, PaperRule
 from chc_stream.summary import Summary
 from chc_stream.view import View

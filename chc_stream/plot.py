@@ -12,9 +12,9 @@ import numpy as np
 from chc_ref import Result
 from chc_ref.report import Report
 from chc_stream.arrays import Floats, Ints
-from chc_stream.batches import Batch
 from chc_stream.extras import require
-from chc_stream.features import Features
+from chc_stream.inputs.batches import Batch
+from chc_stream.inputs.features import Features
 from chc_stream.model import CHC
 
 require("matplotlib", "plot")

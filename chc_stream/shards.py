@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from chc_stream.arrays import Floats
-from chc_stream.features import Features
+from chc_stream.inputs.features import Features
 from chc_stream.leaders import Leaders
 from chc_stream.links import Links
 from chc_stream.sub_clusters import SubClusters

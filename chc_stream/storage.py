@@ -9,9 +9,9 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from chc_stream.features import Features
 from chc_stream.files import replacing
 from chc_stream.identity import Event, Ledger
+from chc_stream.inputs.features import Features
 from chc_stream.links import Links
 from chc_stream.sub_clusters import SubClusters
 

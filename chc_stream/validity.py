@@ -18,8 +18,8 @@ from chc_ref.indices import NOISE, PAPER_INDICES, Labels, charge_for_noise, rati
 from chc_ref.points import as_labels
 from chc_ref.report import Report
 from chc_stream.arrays import Floats, Ints, blocks, squared_norms, sum_by
-from chc_stream.batches import Batch
-from chc_stream.features import Features
+from chc_stream.inputs.batches import Batch
+from chc_stream.inputs.features import Features
 from chc_stream.search import Index
 
 

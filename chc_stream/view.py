@@ -7,8 +7,8 @@ from math import ceil, dist, inf
 import numpy as np
 
 from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.features import Features
 from chc_stream.identity import Ledger
+from chc_stream.inputs.features import Features
 from chc_stream.search import Index, distances_to
 from chc_stream.summary import Summary
 

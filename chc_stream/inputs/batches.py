@@ -8,7 +8,7 @@ import numpy as np
 
 from chc_ref.points import LARGEST, as_number, in_range
 from chc_stream.arrays import Floats, Ints, blocks
-from chc_stream.features import WEIGHTS, Features
+from chc_stream.inputs.features import WEIGHTS, Features
 
 
 def _numbers(values: Any, first_row: int, what: str, check: Callable[[Any, str], float]) -> Floats:

@@ -1,0 +1,1 @@
+"""Dicts, arrays and frames become checked points."""
