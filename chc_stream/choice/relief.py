@@ -25,9 +25,9 @@ class Relief:
         descending = np.argsort(-crossings - 1e-9 * (heights[a] + heights[b]))
         ranks = np.empty(len(a))
         ranks[descending] = np.arange(1, len(a) + 1)
-        graph: csr_array[np.float64] = csr_array(
-            (ranks, b, a.searchsorted(np.arange(m + 1))), (m, m)
-        )
+        # Before SciPy 1.17.1, the graph functions take 32-bit indices only.
+        starts = a.searchsorted(np.arange(m + 1)).astype(np.int32)
+        graph: csr_array[np.float64] = csr_array((ranks, b.astype(np.int32), starts), (m, m))
         tree = minimum_spanning_tree(graph)
         passes = descending[np.sort(tree.data).astype(np.int64) - 1]
         a, b, levels = a[passes], b[passes], crossings[passes]
