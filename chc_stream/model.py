@@ -17,7 +17,7 @@ from chc_stream import shards, storage
 from chc_stream.advice import advice
 from chc_stream.identity import Event, Ledger
 from chc_stream.inputs.batches import Batch
-from chc_stream.inputs.features import WEIGHTS, Features
+from chc_stream.inputs.features import WEIGHTS, Features, as_mapping
 from chc_stream.rules import AutomaticChoice, PaperRule
 from chc_stream.summary import Summary
 from chc_stream.view import View
@@ -90,6 +90,7 @@ class CHC(base.Clusterer):
         self.half_life = None if half_life is None else in_range(half_life, "half_life")
         self.sparse, self.relative = bool(sparse), bool(relative)
         self.reach = in_range(reach, "reach")
+        self._window_given = window is not None
         if window is None:
             window = 8192 if eps is None else 4096
         self.window = _whole(window, "window", 1, 10_000_000)
@@ -117,45 +118,82 @@ class CHC(base.Clusterer):
         self._stride = int(min(self.window, max((self.half_life or np.inf) / 2, 32)))
         self._next_checkpoint = min(FIRST_CHECKPOINT, self._stride)
 
+    def _get_params(self) -> dict[str, Any]:
+        # A default window depends on `eps`, so a clone must work out its own.
+        return super()._get_params() | ({} if self._window_given else {"window": None})
+
+    @property
+    def _mutable_attributes(self) -> set[str]:
+        return {"k", "threshold", "relative"}
+
+    def mutate(self, new_attrs: dict[str, Any]) -> None:
+        """Change `k`, `threshold` or `relative`, and cluster what has been learned anew."""
+        if fixed := sorted(new_attrs.keys() - self._mutable_attributes):
+            raise ValueError(f"{', '.join(fixed)} cannot change in an existing model")
+        checked = self.clone(new_attrs)
+        if self.n_seen:
+            self._ledger = checked._rule.afresh(self._summary, self._ledger)
+        super().mutate({name: getattr(checked, name) for name in new_attrs})
+        self._rule, self._view = checked._rule, None
+
     def learn_one(self, x: Mapping[Any, Any], w: float = 1.0) -> None:
         """Learn one point, of weight `w`. Bad input raises and changes nothing."""
         if type(w) is not float or w != 1.0:
             w = in_range(w, "w", *WEIGHTS)
         summary = self._summary
         if summary.n_seen and not self.sparse:
-            point = self._features.point(x)
+            features = self._features
         else:
-            features = self._features.including(x)
-            point = features.point(x)
-            self._adopt(features)
-        summary.add_one(point, w)
-        if summary.n_seen == self._next_checkpoint:
-            self._checkpoint()
+            features = self._features.including(x := as_mapping(x))
+        point = features.point(x)
+        mark = self._features, self._ledger, self._next_checkpoint, summary.mark()
+        try:
+            if features is not self._features:
+                self._adopt(features)
+            summary.add_one(point, w)
+            if due := summary.n_seen == self._next_checkpoint:
+                self._checkpoint()
+        except BaseException:
+            self._return_to(mark)
+            raise
+        if due:
             self._warn()
 
     def learn_many(self, X: Any, w: Any = None) -> None:
         """Learn the rows of an array or data frame, as `learn_one` would one by one.
 
-        `w` is one weight, or one for each row. A batch goes in whole or not at all.
+        `w` is one weight, or one for each row. A bad row keeps the whole batch out.
+        After an interruption, `n_seen` says how many rows went in.
         """
         batch = Batch(X)
         if not batch.size:
             return
         features, weights = self._features.including(batch.names(self._features)), batch.weights(w)
-        for _ in batch.points(features):
-            pass  # every row is checked before any is learned
-        self._adopt(features)
+        batch.check(features)  # every row, before any is learned
+        self._view = None
         summary, first_checkpoint = self._summary, self._next_checkpoint
         for rows, points in batch.points(features):
             rest = weights[rows].astype(float)
             while len(points):
                 room = self._next_checkpoint - summary.n_seen
-                summary.add_many(points[:room], rest[:room])
+                mark = self._features, self._ledger, self._next_checkpoint, summary.mark()
+                try:
+                    self._adopt(features)
+                    summary.add_many(points[:room], rest[:room])
+                    if summary.n_seen == self._next_checkpoint:
+                        self._checkpoint()
+                except BaseException:
+                    self._return_to(mark)
+                    raise
                 points, rest = points[room:], rest[room:]
-                if summary.n_seen == self._next_checkpoint:
-                    self._checkpoint()
         if summary.n_seen >= first_checkpoint:
             self._warn()  # only now, since a warning may be set to raise
+
+    def _return_to(self, mark: tuple[Any, ...]) -> None:
+        """Undo a step that was cut short."""
+        self._features, self._ledger, self._next_checkpoint, summary_mark = mark
+        self._view = None
+        self._summary.return_to(summary_mark)
 
     def _adopt(self, features: Features) -> None:
         self._features = features
@@ -198,7 +236,7 @@ class CHC(base.Clusterer):
         The answer may ignore the newest 5 % of the points, and at most 512 of them.
         """
         view = self._recent_view()
-        features = view.features if view.at else view.features.including(x)
+        features = view.features if view.at else view.features.including(as_mapping(x))
         return view.label_one(features.point(x))
 
     def predict_many(self, X: Any) -> Any:
@@ -293,9 +331,9 @@ class CHC(base.Clusterer):
             raise ValueError("merge needs at least one model")
         parameters = models[0]._get_params()
         for model in models:
-            for name, value in model._get_params().items():
-                if value != parameters[name]:
-                    raise ValueError(f"the models differ in {name}: {parameters[name]} and {value}")
+            for name in parameters:
+                if (first := getattr(models[0], name)) != (value := getattr(model, name)):
+                    raise ValueError(f"the models differ in {name}: {first} and {value}")
         merged = cls(**parameters)
         parts = [(model._features, model._summary) for model in models if model.n_seen]
         if parts:

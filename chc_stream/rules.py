@@ -48,7 +48,7 @@ class PaperRule:
         reaches = np.full(len(table), summary.reach * summary.radius)
         return ledger.updated(summary.n_seen, table, groups, reaches)
 
-    checkpoint = label
+    checkpoint = afresh = label
 
     def report(self, summary: Summary, in_use: Ledger) -> Report:
         """Compare the partition in use with those that other thresholds give."""
@@ -73,7 +73,7 @@ class AutomaticChoice:
 
     def label(self, summary: Summary, ledger: Ledger) -> Ledger:
         carried = summary.n_seen > SHORT_STREAM and _carried_over(summary, ledger)
-        return carried or self._chosen(summary, ledger)
+        return carried or self.afresh(summary, ledger)
 
     def checkpoint(self, summary: Summary, ledger: Ledger) -> Ledger:
         kept = ledger.counts.sum() * summary.fading(summary.n_seen - ledger.at)
@@ -82,9 +82,9 @@ class AutomaticChoice:
         outgrown = ledger.at <= SHORT_STREAM < summary.n_seen
         if not renewed and not outgrown and _carried_over(summary, ledger):
             return ledger
-        return self._chosen(summary, ledger)
+        return self.afresh(summary, ledger)
 
-    def _chosen(self, summary: Summary, ledger: Ledger) -> Ledger:
+    def afresh(self, summary: Summary, ledger: Ledger) -> Ledger:
         table = summary.table()
         verdict = choose(table, self.k, self.threshold, summary.reach)
         reaches = summary.reach * np.maximum(verdict.spacing, summary.radius)

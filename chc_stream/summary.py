@@ -8,6 +8,7 @@ centres, until the window fills and `settle` makes them final.
 
 from array import array
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,21 @@ class Summary:
             rows, first = np.unique(window[2], return_index=True)
             positions = np.concatenate([positions, window[0][first[rows >= len(table)]]])
         self.leaders = Leaders(positions, radius, first=not self.automatic)
+
+    def mark(self) -> tuple[Any, ...]:
+        """Note the state. Its parts are only ever replaced or appended to, so none is copied."""
+        return (
+            self.n_seen, self.next_id, self.n_evicted, self.settled, self.settled_links,
+            self.leaders, self.points, self.weights, self.owners, len(self.owners),
+        )  # fmt: skip
+
+    def return_to(self, mark: tuple[Any, ...]) -> None:
+        """Forget all that has happened since `mark`."""
+        self.n_seen, self.next_id, self.n_evicted, table, links, leaders, *window, n = mark
+        points, weights, owners = map(np.array, window)
+        width = table.leaders.shape[1]
+        points = points[: n * width].reshape(n, width)
+        self.restart(table, links, leaders.radius, (points, weights[:n], owners[:n]))
 
     def widen(self, width: int) -> None:
         """Add features that have been 0 so far."""

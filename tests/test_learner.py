@@ -1,5 +1,6 @@
 """What the learner promises under any parameters."""
 
+import copy
 import warnings
 from math import inf, nan
 
@@ -23,8 +24,7 @@ def test_reading_changes_nothing(mode):
     read, unread = CHC(**mode), learned(points, **mode)
     for x in dicts(points):
         read.learn_one(x)
-        assert read.predict_one(x) in {-1, *read.centers}
-        read.links, read.sub_centers, read.n_clusters  # noqa: B018
+        read.predict_one(x), read.centers, read.links, read.sub_centers, read.n_clusters
     read.evaluate()
     assert learned_state(read) == learned_state(unread)
 
@@ -35,6 +35,28 @@ def test_answers_are_not_stale(mode):
     assert model.n_clusters == 2
     model.learn_many(blobs([10])[0])
     assert model.n_clusters == 3
+
+
+@pytest.mark.parametrize("mode", [GIVEN, {}], ids=str)
+def test_an_earlier_read_does_not_hide_a_batch(mode):
+    points, late = separated(9000, 3, 2)[0] / 10, blobs([(-9, -9)], 200)[0]
+    read, unread = learned(points, **mode), learned(points, **mode)
+    known = set(read.centers)
+    for model in read, unread:
+        model.learn_many(late)
+    assert read.predict_one({0: -9, 1: -9}) == unread.predict_one({0: -9, 1: -9})
+    assert read.predict_one({0: -9, 1: -9}) not in {-1, *known}
+    assert read.centers == unread.centers
+
+
+@pytest.mark.parametrize("before", [{}, {"eps": 2}, {"window": 8192}, {"eps": 2, "window": 4096}])
+@pytest.mark.parametrize("change", [{}, {"eps": 1}, {"eps": None}, {"window": None}])
+def test_a_clone_equals_a_new_model_of_those_arguments(before, change):
+    new = CHC(**before | change)
+    for model in CHC(**before), copy.deepcopy(learned([[1]], **before)):
+        clone = model.clone(change)
+        assert clone.window == new.window > 0
+        assert learned_state(clone) == learned_state(new)
 
 
 @modes

@@ -1,15 +1,41 @@
 """Feature names, and how one dict becomes a point."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
-from math import hypot
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from math import hypot, nan
 from operator import itemgetter
 from typing import Any
+
+import numpy as np
 
 from chc_ref.points import LARGEST, as_number
 from chc_stream.arrays import Floats, Ints
 
 MOST_FEATURES = 10_000
 WEIGHTS = (1e-50, 1e50)
+# Types that float() converts faithfully. It would also take text, dates and complex numbers.
+REAL = frozenset([bool, int, float, *(np.dtype(code).type for code in "?bBhHiIlLqQefd")])
+
+
+def as_mapping(x: Any) -> Mapping[Any, Any]:
+    """Return a point as a mapping. Whatever has `items`, such as a pandas series, will do."""
+    if isinstance(x, Mapping):
+        return x
+    if not hasattr(x, "items"):
+        raise ValueError(f"x must be a dict of features, not {type(x).__name__}")
+    mapping = {}
+    for name, value in x.items():
+        if name in mapping:
+            raise ValueError(f"feature {name!r} is given twice")
+        mapping[name] = value
+    return mapping
+
+
+def _as_floats(values: Collection[Any]) -> list[float]:
+    """Convert plain numbers. Anything else gives a NaN."""
+    try:
+        return [*map(float, values)] if REAL.issuperset(map(type, values)) else [nan]
+    except OverflowError:
+        return [nan]
 
 
 class Features:
@@ -33,6 +59,11 @@ class Features:
             self.width = (len(names) // step + 1) * step
         self._keys: object = None if sparse else frozenset(names)
         self._pick = itemgetter(*names) if len(names) > 1 else None
+        # Unlike float(), these take nothing but real numbers, and cost less than a check.
+        # The first takes ints too; the second is quicker, which outweighs a retry on many.
+        self._strict: Callable[[float], float] = (
+            (1.0).__mul__ if len(names) <= 8 else float.conjugate
+        )
 
     def including(self, names: Collection[Hashable]) -> "Features":
         """Return the features that a model has once it has learned from these names."""
@@ -57,16 +88,19 @@ class Features:
 
     def point(self, x: Mapping[Any, Any]) -> list[float]:
         """Return the values in column order, or raise an error that names the feature."""
-        try:
-            if x.keys() == self._keys:
-                values = self._pick(x) if self._pick else x.values()
-                # One call refuses text, None, NaN, infinity and huge values.
-                if hypot(*values) <= LARGEST:
-                    return [*map(float, values)]
-        except AttributeError:
-            raise ValueError(f"x must be a dict of features, not {type(x).__name__}") from None
-        except (TypeError, OverflowError):
-            pass  # the loop below finds the feature to blame
+        if type(x) is not dict:
+            x = as_mapping(x)
+        if x.keys() == self._keys:
+            values = self._pick(x) if self._pick else x.values()
+            try:
+                point = [*map(self._strict, values)]
+                length = hypot(*point)
+            except (TypeError, OverflowError):
+                point = _as_floats(values)
+                length = hypot(*point)
+            # One test refuses NaN, infinity and huge values. The loop below says which.
+            if length <= LARGEST:
+                return point
         self.check(x.keys())
         point = [0.0] * self.width
         for name, value in x.items():
