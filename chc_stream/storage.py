@@ -61,6 +61,53 @@ def _hashable(name: Any) -> Any:
     return tuple(map(_hashable, name)) if isinstance(name, list) else name
 
 
+def _check(state: State, width: int, cap: int, stride: int) -> None:
+    """Raise unless the parts of a state agree with each other."""
+
+    def require(holds: Any, what: str) -> None:
+        if not holds:
+            raise ModelFileError(f"the model is damaged: its {what} do not fit the rest")
+
+    header = state["header"]
+    sizes: dict[str, int] = {}
+    for name, array in state.items():
+        if name == "header":
+            continue
+        group, _, part = name.partition("_")
+        shape: tuple[int, ...] = (sizes.setdefault(group, len(array)),)
+        if part in ("leaders", "offsets", "points"):
+            shape += (width,)
+        elif part == "centers":  # a sparse model may have widened since
+            shape += (
+                min(array.shape[1], width)
+                if header["parameters"]["sparse"] or not len(array)
+                else width,
+            )
+        kind = np.int64 if part in ("ids", "labels", "owners", "x", "y") else np.float64
+        require(array.shape == shape and (array.dtype == kind or not array.size), name)
+        require(not np.isnan(array).any() and (part == "reaches" or np.isfinite(array).all()), name)
+        if part in ("counts", "hits") or name == "window_weights":
+            require((array > 0).all(), name)
+
+    x, y, owners = state["links_x"], state["links_y"], state["window_owners"]
+    settled, n_seen = sizes["table"], header["n_seen"]
+    opened = np.unique(owners[owners >= settled])
+    require(((x >= 0) & (x < y) & (y < settled)).all(), "links")
+    require((owners >= 0).all() and (opened == settled + np.arange(len(opened))).all(), "owners")
+    require(bool(n_seen) <= settled + len(opened) <= min(cap, n_seen), "sub-clusters")
+    for name, end in (
+        ("table_ids", header["next_id"]),
+        ("ledger_ids", header["next_id"] + len(opened)),
+    ):
+        require((np.diff(np.r_[-1, state[name], end]) > 0).all(), name)
+    labels = state["ledger_labels"]
+    require(((labels >= -1) & (labels < header["next_label"])).all(), "labels")
+    counts = len(owners), header["labelled_at"], n_seen, header["next_checkpoint"] - 1
+    require(all(type(count) is int and count >= 0 for count in counts), "counts")
+    require(max(counts[:2]) <= n_seen < header["next_checkpoint"] <= n_seen + stride, "counts")
+    require(0 <= header["radius"] < np.inf, "distances")
+
+
 def restore(model: "CHC", state: State) -> None:
     """Make a blank object the model that `state` describes."""
     header = state["header"]
@@ -82,6 +129,7 @@ def restore(model: "CHC", state: State) -> None:
     table = SubClusters(*(state[f"table_{f.name}"] for f in fields(SubClusters)))
     links = Links(*(state[f"links_{f.name}"] for f in fields(Links)))
     window = state["window_points"], state["window_weights"], state["window_owners"]
+    _check(state, model._features.width, summary.cap, model._stride)
     summary.restart(table, links, header["radius"], window)
     summary.n_seen, summary.next_id = header["n_seen"], header["next_id"]
     summary.n_evicted = header["n_evicted"]

@@ -4,6 +4,7 @@ import pickle
 import subprocess
 import sys
 import tempfile
+from contextlib import suppress
 from math import nan
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from chc_stream import CHC, storage
 from tests.samples import dicts, learned, learned_state, shape
 
 FIXTURES = Path(__file__).parent / "models"
+ANSWERS = json.loads((FIXTURES / "version-1" / "answers.json").read_text())
 
 
 @pytest.mark.parametrize("mode", [{}, {"eps": 0.1, "threshold": 0.2, "half_life": 900}], ids=str)
@@ -42,6 +44,63 @@ def test_every_format_version_opens(version):
     assert model.links
     model.learn_one({"x": 5, "y": 0})
     assert [model.predict_one({"x": x, "y": 0}) for x in (0, 5, 50)] == [0, 1, -1]
+
+
+@pytest.mark.parametrize("kind", ANSWERS)
+@pytest.mark.parametrize("suffix", ["chc", "pickle"])
+def test_models_of_the_first_release_answer_as_they_did_and_learn_on(kind, suffix):
+    """`answers.json` holds what 0.1.0 said of each model. Never make these files again."""
+    path, then = FIXTURES / "version-1" / f"{kind}.{suffix}", ANSWERS[kind]
+    model = CHC.load(path) if suffix == "chc" else pickle.loads(path.read_bytes())
+    assert {name: getattr(model, name) for name in then["parameters"]} == then["parameters"]
+    assert model.n_seen == then["n_seen"]
+    assert [[e.kind, e.at, e.label, list(e.others)] for e in model.events] == then["events"]
+    assert sum(model.sub_counts.values()) == pytest.approx(then["weight"])
+    assert model.centers == {int(k): pytest.approx(c) for k, c in then["centers"].items()}
+    assert [model.predict_one(x) for x in then["probes"]] == then["labels"]
+
+    # More points around the old centres, past several checkpoints, leave each its label.
+    centers = list(model.centers.values()) or then["probes"][:3]
+    rng = np.random.default_rng(0)
+    for center in centers * 200:
+        model.learn_one({name: rng.normal(v, 0.6) for name, v in center.items()})
+    assert model.n_seen == then["n_seen"] + 200 * len(centers)
+    labels = [model.predict_one(center) for center in centers]
+    assert labels == [*map(int, then["centers"])] or (kind == "empty" and set(labels) == {0, 1, 2})
+    assert learned_state(pickle.loads(pickle.dumps(model))) == learned_state(model)
+
+
+def damaged(members):
+    """Yield copies of a file's members in which one no longer fits the others."""
+    header = json.loads(members["header"].tobytes())
+    for name, array in members.items():
+        if name != "header" and array.size > 1:
+            absurd = array.copy()
+            absurd.flat[-1] = nan if array.dtype.kind == "f" else 10**9
+            narrow = [array[:, :-1]] if array.ndim == 2 else []
+            for wrong in array[:-1], array[None], array.astype(str), absurd, *narrow:
+                yield name, members | {name: wrong}
+            yield name, {other: members[other] for other in members if other != name}
+    for change in {"n_seen": 0}, {"n_seen": 10**6}, {"features": ["x"]}, {"next_label": 0}:
+        text = json.dumps(header | change).encode()
+        yield change, members | {"header": np.frombuffer(text, np.uint8)}
+
+
+@pytest.mark.parametrize("kind", ["given", "automatic-past-cap"])
+@pytest.mark.parametrize("saved_again", [False, True])
+def test_a_file_whose_parts_disagree_is_refused(kind, saved_again, tmp_path):
+    source, path = FIXTURES / "version-1" / f"{kind}.chc", tmp_path / "model.npz"
+    if saved_again:
+        CHC.load(source).save(path)
+    with np.load(path if saved_again else source) as file:
+        whole = dict(file)
+    opened = []
+    for what, members in damaged(whole):
+        np.savez(path, **members)
+        with suppress(storage.ModelFileError):
+            CHC.load(path)
+            opened.append(what)
+    assert opened == []
 
 
 def test_feature_names_survive(tmp_path):
