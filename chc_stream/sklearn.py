@@ -5,8 +5,10 @@ from typing import Any, Self
 import numpy as np
 
 from chc_ref.competition import REACH
-from chc_stream.arrays import Ints
+from chc_stream.arrays import Floats, Ints
 from chc_stream.extras import require
+from chc_stream.inputs.batches import Batch
+from chc_stream.inputs.features import Features
 from chc_stream.model import CHC
 
 require("sklearn", "sklearn")
@@ -21,7 +23,7 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     model_
-        The `CHC` inside.
+        The `CHC` inside. Its features have the names of a frame's columns.
     labels_
         The labels of the rows last fitted. Clusters are numbered from 0, so a number
         may change with `partial_fit`; `model_` has the lasting ones.
@@ -48,26 +50,71 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         self.reach, self.relative = reach, relative
         self.window, self.max_sub_clusters = window, max_sub_clusters
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn the rows from an empty model."""
-        return self._learn(CHC(**self.get_params()), X)
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
 
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Learn more rows."""
-        return self._learn(self.model_, X) if hasattr(self, "model_") else self.fit(X)
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn the rows from an empty model. A row with a NaN, or of weight 0, is left out."""
+        model = CHC(**self.get_params())
+        rows, weights = self._weighted_rows(X, sample_weight, reset=True)
+        if not weights.any():
+            raise ValueError("there is nothing to learn: every row has a NaN or a weight of zero")
+        return self._learn(model, rows, weights)
 
-    def _learn(self, model: CHC, X: Any) -> Self:
-        rows = validate_data(self, X, reset=not model.n_seen)
-        model.learn_many(rows)
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Learn more rows.
+
+        A new `k`, `threshold` or `relative` applies to all rows so far. The other
+        parameters shaped the summary, so a change in them needs `fit`.
+        """
+        wanted = CHC(**self.get_params())
+        model = getattr(self, "model_", wanted)
+        rows, weights = self._weighted_rows(X, sample_weight, reset=model is wanted)
+        parameters = {name: getattr(wanted, name) for name in self.get_params()}
+        if changes := {n: value for n, value in parameters.items() if value != getattr(model, n)}:
+            try:
+                model.mutate(changes)
+            except ValueError as error:
+                raise ValueError(f"{error}: call fit to start again") from None
+        return self._learn(model, rows, weights)
+
+    def predict(self, X: Any) -> Ints:
+        """Label the rows; -1 is in no cluster, as is a row with a NaN."""
+        check_is_fitted(self, "model_")
+        return self._labels(self._rows(X, reset=False))
+
+    def _rows(self, X: Any, reset: bool) -> Floats:
+        """Validate as scikit-learn does, but keep the gaps that it would fill with numbers."""
+        rows = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+        if rows.dtype.kind not in "biuf":
+            Batch(X).check(Features([], sparse=True))  # names the cell that is no number
+        gaps = np.ma.getmask(X)
+        if hasattr(X, "column_names"):  # Arrow, which loses the nulls of a dictionary
+            gaps = np.column_stack([column.is_null() for column in X.columns])
+        return np.where(gaps, np.nan, rows) if gaps.any() else rows
+
+    def _weighted_rows(self, X: Any, sample_weight: Any, reset: bool) -> tuple[Floats, Floats]:
+        rows = self._rows(X, reset)
+        weights = Batch(rows).weights(sample_weight, least=0)
+        return rows, np.where(np.isnan(rows).any(axis=1), 0, weights)
+
+    def _learn(self, model: CHC, rows: Floats, weights: Floats) -> Self:
+        kept = np.flatnonzero(weights)
+        if len(kept) and not model.n_seen and hasattr(self, "feature_names_in_"):
+            # The first point names the features; the columns of arrays then follow it.
+            first, kept = kept[0], kept[1:]
+            model.learn_one(
+                dict(zip(self.feature_names_in_, rows[first], strict=True)), weights[first]
+            )
+        model.learn_many(rows if len(kept) == len(rows) else rows[kept], weights[kept])
         self.model_: CHC = model
         self.labels_ = self._labels(rows)
         return self
 
-    def predict(self, X: Any) -> Ints:
-        """Label the rows; -1 is in no cluster."""
-        check_is_fitted(self)
-        return self._labels(validate_data(self, X, reset=False))
-
-    def _labels(self, rows: Any) -> Ints:
-        lasting = self.model_.predict_many(rows)
+    def _labels(self, rows: Floats) -> Ints:
+        whole = ~np.isnan(rows).any(axis=1)
+        lasting = np.full(len(rows), -1)
+        lasting[whole] = self.model_.predict_many(rows if whole.all() else rows[whole])
         return np.searchsorted([-1, *sorted(self.model_.centers)], lasting) - 1

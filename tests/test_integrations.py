@@ -11,6 +11,7 @@ import distributed
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 from matplotlib.figure import Figure
 from river import checks, compat, compose, evaluate, feature_extraction, metrics, preprocessing
@@ -106,10 +107,76 @@ def test_scikit_learns_checks(estimator, check):
 def test_the_adapter_numbers_from_zero_and_has_the_same_defaults():
     points, _ = shape("spirals", 2000)
     fitted = CHCClusterer().fit(points)
-    assert set(fitted.model_.centers) != set(fitted.labels_) - {-1} == {0, 1}
+    assert set(fitted.labels_) - {-1} == set(range(fitted.model_.n_clusters))
     assert (fitted.labels_ == fitted.predict(points)).all()
     in_parts = CHCClusterer().partial_fit(points[:900]).partial_fit(points[900:])
     assert learned_state(in_parts.model_) == learned_state(learned(points))
+
+
+def test_the_adapter_leaves_no_gap_where_a_cluster_died():
+    points = blobs([0, 50], [100, 2000])[0]
+    fitted = CHCClusterer(eps=1, threshold=0.1, half_life=50).fit(points)
+    assert (list(fitted.model_.centers), set(fitted.labels_[100:])) == ([1], {0})
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_the_adapter_keeps_feature_names(frame):
+    X = frame(dict(zip("abcde", POINTS.T, strict=True)))
+    fitted = CHCClusterer().fit(X[:100]).partial_fit(X[100:])
+    assert fitted.feature_names_in_.tolist() == list("abcde")
+    assert learned_state(fitted.model_) == learned_state(learned(X))
+    with pytest.raises(ValueError, match="same order"):
+        fitted.predict(X[list("edcba")])
+
+
+def test_the_adapter_takes_weights_and_skips_those_of_zero():
+    X, given = [[0], [9], [50]], CHCClusterer(eps=1, threshold=0.5)
+    assert given.fit_predict(X, sample_weight=[2, 3, 0]).tolist() == [0, 1, -1]
+    given.partial_fit(X[:2], sample_weight=10).partial_fit(X, sample_weight=[0, 0, 0])
+    assert list(given.model_.sub_counts.values()) == [12, 13]
+    for bad in [1, -1, 1], [1, np.nan, 1], np.ma.masked_equal([1, 2, 1], 2):
+        with pytest.raises(ValueError, match="row 1, w"):
+            given.fit(X, sample_weight=bad)
+
+
+@pytest.mark.parametrize(
+    "X",
+    [
+        [[np.nan], [0], [9]],
+        np.ma.masked_equal([[1], [0], [9]], 1),
+        pd.DataFrame({"a": [None, 0, 9]}, dtype="Int64"),
+        pl.DataFrame({"a": [None, 0, 9]}),
+        pa.table({"a": pa.array([None, 0, 9]).dictionary_encode()}),
+        pa.record_batch({"a": pa.array([None, 0, 9]).dictionary_encode()}),
+    ],
+    ids=lambda X: type(X).__name__,
+)
+def test_the_adapter_leaves_a_row_with_a_gap_out(X):
+    fitted = CHCClusterer(eps=1, threshold=0.5).partial_fit(X[:1]).partial_fit(X)
+    assert fitted.labels_.tolist() == fitted.predict(X).tolist() == [-1, 0, 1]
+    assert fitted.model_.n_seen == 2
+
+
+@pytest.mark.parametrize("dtype", ["datetime64[ns]", "timedelta64[ns]", complex])
+def test_the_adapter_refuses_what_is_no_real_number(dtype):
+    column = np.array([1, 2]).astype(dtype)
+    for X in column[:, None], pd.DataFrame({"a": column}):
+        with pytest.raises(ValueError, match=r"not a number|Complex"):
+            CHCClusterer().fit(X)
+
+
+def test_new_parameters_reach_partial_fit_or_are_refused():
+    fitted = CHCClusterer().fit(POINTS)
+    assert fitted.set_params(k=2).partial_fit(POINTS[:1]).model_.n_clusters == 2
+    assert fitted.set_params(k=None).partial_fit(POINTS[:1]).model_.n_clusters == 3
+    with pytest.raises(ValueError, match=r"eps.* call fit"):
+        fitted.set_params(eps=4).partial_fit(POINTS)
+    assert fitted.model_.n_seen == 302
+    assert fitted.fit(POINTS).model_.radius == 4
+
+    given = CHCClusterer(eps=1, threshold=0).fit([[0], [1.5]])
+    assert given.labels_.tolist() == [0, 0]
+    assert given.set_params(threshold=9).partial_fit([[0], [1.5]]).labels_.tolist() == [0, 1]
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])
