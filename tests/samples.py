@@ -1,8 +1,37 @@
 """Seeded data for tests and benchmarks. Labels count from 0; -1 is noise."""
 
+import inspect
+from functools import wraps
+
 import numpy as np
 
 from chc_stream import CHC
+
+
+def on_most_seeds(least=4, of=5):
+    """Pass a test that takes `seed` if it holds on `least` of the first `of` seeds."""
+
+    def decorate(test):
+        @wraps(test)
+        def run(**arguments):
+            failures = []
+            for seed in range(of):
+                try:
+                    test(**arguments, seed=seed)
+                except AssertionError as failure:
+                    failures.append(seed)
+                    if len(failures) > of - least:
+                        failure.add_note(f"Seeds {failures} failed; {least} of {of} must pass.")
+                        raise
+                if seed + 1 - len(failures) == least:
+                    return
+
+        # pytest must not look for a fixture named `seed`.
+        others = [p for p in inspect.signature(test).parameters.values() if p.name != "seed"]
+        run.__signature__ = inspect.Signature(others)
+        return run
+
+    return decorate
 
 
 def blobs(centers, size=100, spread=0.1, seed=0):

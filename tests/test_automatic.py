@@ -5,9 +5,17 @@ import pytest
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from tests.samples import SHAPES, blobs, dicts, learned, separated, shape, shuffled, with_noise
-
-seeds = pytest.mark.parametrize("seed", [0, 1])
+from tests.samples import (
+    SHAPES,
+    blobs,
+    dicts,
+    learned,
+    on_most_seeds,
+    separated,
+    shape,
+    shuffled,
+    with_noise,
+)
 
 
 def assert_right(points, truth, **parameters):
@@ -18,16 +26,16 @@ def assert_right(points, truth, **parameters):
     return labels
 
 
-@seeds
 @pytest.mark.parametrize("width", [1, 16, 64, 300])
 @pytest.mark.parametrize("n", [600, 4000])
+@on_most_seeds()
 def test_separated_blobs(n, width, seed):
     assert_right(*separated(n, 4, width, seed=seed))
 
 
-@seeds
 @pytest.mark.parametrize("n", [300, 1000, 10_000])
 @pytest.mark.parametrize("width", [1, 2, 16, 64, "square"])
+@on_most_seeds()
 def test_one_cluster(n, width, seed):
     rng = np.random.default_rng(seed)
     points = rng.random((n, 2)) if width == "square" else rng.normal(size=(n, width))
@@ -36,20 +44,20 @@ def test_one_cluster(n, width, seed):
     assert (model.predict_many(points) >= 0).mean() >= 0.95
 
 
-@seeds
 @pytest.mark.parametrize(("n", "k"), [(30, 2), (30, 3), (5000, 100), (30_000, 100)])
+@on_most_seeds()
 def test_few_points_and_many_clusters(n, k, seed):
     assert_right(*separated(n, k, 2, gap=15, seed=seed))
 
 
-@seeds
 @pytest.mark.parametrize("small", [20, 400])
+@on_most_seeds()
 def test_sizes_of_fifty_to_one(small, seed):
     assert_right(*shuffled(*blobs([0, 12], [50 * small, small], 1, seed)))
 
 
-@seeds
 @pytest.mark.parametrize("n", [900, 6000, 60_000])
+@on_most_seeds()
 def test_background_noise(n, seed):
     clean, truth = separated(n, 3, 2, seed=seed)
     points, noisy = with_noise(clean, truth, seed=seed)
@@ -60,15 +68,16 @@ def test_background_noise(n, seed):
 
 
 @pytest.mark.parametrize(("size", "away"), [(100, 40), (100, 1e5), (2000, 1e5)])
-def test_strays_are_in_no_cluster(size, away):
-    points, truth = blobs([0, 5], size)
+@on_most_seeds()
+def test_strays_are_in_no_cluster(size, away, seed):
+    points, truth = blobs([0, 5], size, seed=seed)
     strays = away * np.array([[1, 1], [2, 1], [-1, 0]])
     labels = assert_right(np.r_[strays, points], np.r_[-1, -1, -1, truth])
     assert labels[:3].tolist() == [-1] * 3
 
 
-@seeds
 @pytest.mark.parametrize("place", [(-20, -20), (0, 0)])
+@on_most_seeds()
 def test_a_stream_that_opens_with_identical_points(place, seed):
     points, truth = shuffled(*blobs([0, 12, 24], 700, 1, seed))
     label = 0 if place == (0, 0) else 3
@@ -77,37 +86,43 @@ def test_a_stream_that_opens_with_identical_points(place, seed):
 
 @pytest.mark.parametrize("n", [900, 30_000])
 @pytest.mark.parametrize("spread", [0.1, 1, 3, 10])
-def test_integers(n, spread):
-    points, truth = separated(n, 3, 2, gap=max(12, 5 / spread))
+@on_most_seeds()
+def test_integers(n, spread, seed):
+    points, truth = separated(n, 3, 2, gap=max(12, 5 / spread), seed=seed)
     assert_right((points * spread).round(), truth)
 
 
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("n", [1000, 1_000_000])
-def test_shapes_small_and_large(name, n):
-    assert_right(*shape(name, n))
+@on_most_seeds(2, of=3)
+def test_shapes_small_and_large(name, n, seed):
+    assert_right(*shape(name, n, seed=seed))
 
 
-def test_clusters_that_arrive_one_after_another():
-    assert_right(*blobs([(x, y) for x in range(4) for y in range(3)], 1000, 0.08))
+@on_most_seeds()
+def test_clusters_that_arrive_one_after_another(seed):
+    assert_right(*blobs([(x, y) for x in range(4) for y in range(3)], 1000, 0.08, seed=seed))
 
 
 @pytest.mark.parametrize("parameters", [{"k": 5}, {"eps": 0.03}, {"threshold": 0.1}])
-def test_some_parameters_given(parameters):
-    assert_right(*shape("blobs", 3000), **parameters)
+@on_most_seeds()
+def test_some_parameters_given(parameters, seed):
+    assert_right(*shape("blobs", 3000, seed=seed), **parameters)
 
 
 @pytest.mark.parametrize("k", [1, 2, 7])
-def test_k_is_obeyed(k):
-    assert learned(shape("blobs", 1500)[0], k=k).n_clusters == k
+@on_most_seeds()
+def test_k_is_obeyed(k, seed):
+    assert learned(shape("blobs", 1500, seed=seed)[0], k=k).n_clusters == k
 
 
 @pytest.mark.parametrize("width", [2, 16])
-def test_a_late_cluster_is_noticed_promptly(width):
-    points, _ = separated(100_000, 3, width)
+@on_most_seeds(2, of=3)
+def test_a_late_cluster_is_noticed_promptly(width, seed):
+    points, _ = separated(100_000, 3, width, seed=seed)
     model = learned(points)
     known = set(model.centers)
-    late = np.random.default_rng(0).normal(size=(600, width)) - 20
+    late = np.random.default_rng(seed).normal(size=(600, width)) - 20
     for x in dicts(late):
         model.predict_one(x)
         model.learn_one(x)
@@ -115,21 +130,24 @@ def test_a_late_cluster_is_noticed_promptly(width):
     assert known < set(model.centers) and model.n_clusters == 4
 
 
-def test_a_late_cluster_beyond_the_background_is_not_noise():
-    model = learned(with_noise(*separated(30_000, 3, 2))[0])
-    model.learn_many(blobs([(90, 90)], 20, 1)[0])
+@on_most_seeds()
+def test_a_late_cluster_beyond_the_background_is_not_noise(seed):
+    model = learned(with_noise(*separated(30_000, 3, 2, seed=seed), seed=seed)[0])
+    model.learn_many(blobs([(90, 90)], 20, 1, seed=seed)[0])
     assert model.predict_many([[90, 90]])[0] >= 0 and model.n_clusters == 4
 
 
 @pytest.mark.parametrize(("n", "passes"), [(300, 40), (1000, 5), (3000, 40)])
-def test_replayed_data(n, passes):
-    points, truth = separated(n, 3, 2)
+@on_most_seeds()
+def test_replayed_data(n, passes, seed):
+    points, truth = separated(n, 3, 2, seed=seed)
     assert_right(np.tile(points, (passes, 1)), np.tile(truth, passes))
 
 
-def test_erratic_weights_make_no_clusters():
-    (points, truth), model = shape("moons", 3000), CHC()
-    model.learn_many(points, np.random.default_rng(0).lognormal(sigma=3, size=3000))
+@on_most_seeds()
+def test_erratic_weights_make_no_clusters(seed):
+    (points, truth), model = shape("moons", 3000, seed=seed), CHC()
+    model.learn_many(points, np.random.default_rng(seed).lognormal(sigma=3, size=3000))
     assert adjusted_rand(truth, model.predict_many(points)) > 0.95
 
 

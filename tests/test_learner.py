@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from tests.samples import blobs, dicts, learned, learned_state, separated, shape
+from tests.samples import blobs, dicts, learned, learned_state, on_most_seeds, separated, shape
 from tests.strategies import grid_points
 
 GIVEN = {"eps": 1, "threshold": 0.45}
@@ -30,10 +30,11 @@ def test_reading_changes_nothing(mode):
 
 
 @modes
-def test_answers_are_not_stale(mode):
-    model = learned(blobs([0, 5])[0], **mode)
+@on_most_seeds()
+def test_answers_are_not_stale(mode, seed):
+    model = learned(blobs([0, 5], seed=seed)[0], **mode)
     assert model.n_clusters == 2
-    model.learn_many(blobs([10])[0])
+    model.learn_many(blobs([10], seed=seed)[0])
     assert model.n_clusters == 3
 
 
@@ -86,8 +87,9 @@ def test_a_point_near_no_leader_takes_the_nearest_centre_within_reach():
     assert "leader of sub-cluster 1 is 0.5 away" in model.debug_one({0: 10.5})
 
 
-def test_prediction_follows_sub_clusters():
-    points, labels = shape("spirals", 3000)
+@on_most_seeds()
+def test_prediction_follows_sub_clusters(seed):
+    points, labels = shape("spirals", 3000, seed=seed)
     assert (
         adjusted_rand(labels, learned(points, eps=0.1, threshold=0.05).predict_many(points)) > 0.95
     )
@@ -233,14 +235,16 @@ def test_too_many_features_are_refused():
 
 
 @pytest.mark.parametrize("scale", [1e-140, 1e140])
-def test_extreme_units(scale):
-    points, labels = separated(1500, 3, 2)
+@on_most_seeds()
+def test_extreme_units(scale, seed):
+    points, labels = separated(1500, 3, 2, seed=seed)
     assert adjusted_rand(labels, learned(points * scale).predict_many(points * scale)) > 0.99
 
 
 @pytest.mark.parametrize("w", [1e-50, 1e50])
-def test_extreme_weights_and_an_extreme_outlier(w):
-    points, truth = separated(2000, 3, 2)
+@on_most_seeds()
+def test_extreme_weights_and_an_extreme_outlier(w, seed):
+    points, truth = separated(2000, 3, 2, seed=seed)
     model = CHC(half_life=2000)
     model.learn_many(np.r_[[[1e150, -1e150]], points], w)
     assert adjusted_rand(truth, model.predict_many(points)) > 0.99

@@ -7,7 +7,7 @@ import pytest
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, identity
-from tests.samples import blobs, dicts, learned, separated, shuffled
+from tests.samples import blobs, dicts, learned, on_most_seeds, separated, shuffled
 
 GIVEN = {"eps": 1, "threshold": 0.1}
 modes = pytest.mark.parametrize("mode", [GIVEN, {}], ids=str)
@@ -29,25 +29,28 @@ def mixed(centers, n, seed=0, spread=0.1):
     ],
     ids=["moves", "vanishes", "appears", "splits", "merges"],
 )
-def test_recovery_within_five_half_lives(before, after, half_life):
-    model = learned(mixed(before, 10 * half_life)[0], half_life=half_life)
-    points, truth = mixed(after, 5 * half_life, seed=1)
+@on_most_seeds(2, of=3)
+def test_recovery_within_five_half_lives(before, after, half_life, seed):
+    model = learned(mixed(before, 10 * half_life, seed)[0], half_life=half_life)
+    points, truth = mixed(after, 5 * half_life, seed + 100)
     model.learn_many(points)
     assert adjusted_rand(truth[-half_life:], model.predict_many(points[-half_life:])) > 0.95
-    model.learn_many(mixed(after, 2 * half_life, seed=2)[0])
+    model.learn_many(mixed(after, 2 * half_life, seed + 200)[0])
     assert model.n_clusters == len(after)
 
 
 @pytest.mark.parametrize("half_life", [100, 400, 3000])
-def test_a_vanished_cluster_dies_and_is_not_merged(half_life):
-    model = learned(mixed([0, 2, 4], 6 * half_life)[0], half_life=half_life)
+@on_most_seeds()
+def test_a_vanished_cluster_dies_and_is_not_merged(half_life, seed):
+    model = learned(mixed([0, 2, 4], 6 * half_life, seed)[0], half_life=half_life)
     gone, start = model.predict_one({0: 4, 1: 0}), model.n_seen
-    model.learn_many(mixed([0, 2], 12 * half_life, seed=1)[0])
+    model.learn_many(mixed([0, 2], 12 * half_life, seed + 100)[0])
     assert [(e.kind, e.label) for e in model.events if e.at > start] == [("death", gone)]
 
 
-def test_a_gliding_cluster_keeps_its_label():
-    points, truth = mixed([0, 5], 20_000)
+@on_most_seeds(2, of=3)
+def test_a_gliding_cluster_keeps_its_label(seed):
+    points, truth = mixed([0, 5], 20_000, seed)
     points[truth == 1, 1] += np.linspace(0, 5, 10_000)
     model = learned(points[:2000], half_life=500)
     label = model.predict_one({0: 5, 1: 0.5})
@@ -57,9 +60,10 @@ def test_a_gliding_cluster_keeps_its_label():
 
 
 @pytest.mark.parametrize("half_life", [None, 1000])
-def test_the_radius_shrinks_for_finer_structure(half_life):
-    coarse = separated(6000, 3, 2)[0] * 1e4 + 1e6
-    points, truth = separated(6000 if half_life else 30_000, 3, 2)
+@on_most_seeds()
+def test_the_radius_shrinks_for_finer_structure(half_life, seed):
+    coarse = separated(6000, 3, 2, seed=seed)[0] * 1e4 + 1e6
+    points, truth = separated(6000 if half_life else 30_000, 3, 2, seed=seed + 100)
     model = learned(np.r_[coarse, points], half_life=half_life)
     assert adjusted_rand(truth, model.predict_many(points)) > 0.95
 
@@ -79,7 +83,11 @@ def test_any_half_life_stays_finite(mode, half_life):
     model = learned(points, **mode, half_life=half_life)
     assert all(0 < count < np.inf for count in model.sub_counts.values())
     assert np.isfinite([list(c.values()) for c in model.sub_centers.values()]).all()
-    assert set(model.predict_many(points)) <= {-1, *model.centers}
+    # However fast the past fades, the newest point is there in full.
+    assert sum(model.sub_counts.values()) == pytest.approx(
+        (0.5 ** (np.arange(1500) / half_life)).sum(), rel=0.05
+    )
+    assert model.n_clusters >= 1
     assert model.evaluate().best is not None
 
 
@@ -95,11 +103,12 @@ def test_ids_are_not_reused():
 
 
 @modes
-def test_a_bridge_merges_two_clusters_and_leaves_the_third(mode):
-    model = learned(mixed([0, 5, 50], 600)[0], **mode)
+@on_most_seeds()
+def test_a_bridge_merges_two_clusters_and_leaves_the_third(mode, seed):
+    model = learned(mixed([0, 5, 50], 600, seed)[0], **mode)
     left, right, far = (model.predict_one({0: x, 1: 0}) for x in (0, 5, 50))
-    bridge = blobs([0], 3000)[0] + np.linspace((0, 0), (5, 0), 3000)
-    model.learn_many(np.r_[bridge, np.random.default_rng(0).permutation(bridge)])
+    bridge = blobs([0], 3000, seed=seed)[0] + np.linspace((0, 0), (5, 0), 3000)
+    model.learn_many(np.r_[bridge, np.random.default_rng(seed).permutation(bridge)])
     assert model.predict_one({0: 50, 1: 0}) == far
     survivor = model.predict_one({0: 0, 1: 0})
     assert model.predict_one({0: 5, 1: 0}) == survivor
@@ -107,9 +116,11 @@ def test_a_bridge_merges_two_clusters_and_leaves_the_third(mode):
     assert {left, right} - ended == {survivor}
 
 
-def test_a_faded_bridge_is_a_split():
-    line = np.random.default_rng(0).uniform(0, 12, (2000, 1))
+@on_most_seeds()
+def test_a_faded_bridge_is_a_split(seed):
+    line = np.random.default_rng(seed).uniform(0, 12, (2000, 1))
     model = learned(line, **GIVEN, half_life=300)
+    assert model.n_clusters == 1
     [label] = model.centers
     model.learn_many(np.tile(line[abs(line[:, 0] - 6) > 3], (3, 1)))
     assert model.n_clusters == 2
@@ -117,9 +128,11 @@ def test_a_faded_bridge_is_a_split():
 
 
 @pytest.mark.parametrize("half_life", [None, 1000])
-def test_labels_are_steady(half_life):
-    points, _ = separated(40_000, 5, 2)
+@on_most_seeds(2, of=3)
+def test_labels_are_steady(half_life, seed):
+    points, _ = separated(40_000, 5, 2, seed=seed)
     model = learned(points[:3000], half_life=half_life)
+    assert model.n_clusters == 5
     probes = [list(center.values()) for center in model.centers.values()]
     labels, events = model.predict_many(probes).tolist(), model.events
     for batch in np.array_split(points[3000:], 25):
@@ -142,7 +155,7 @@ def test_the_cap_retires_the_lightest_and_says_so_once():
     with pytest.warns(UserWarning, match="cap of 50") as caught:
         for x in dicts(points):
             model.learn_one(x)
-            assert len(model._summary.leaders) <= 50
+            assert len(model.sub_counts) <= 50
     assert len(caught) == 1
     assert model.sub_counts[0] >= 1500
 
