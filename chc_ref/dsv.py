@@ -15,6 +15,8 @@ from chc_ref.points import Rows, as_labels, as_points, in_range
 from chc_ref.report import Report
 
 RELIABILITY = 0.9  # below 1, so that no index holds a veto
+# Our reading: Dunn rests on just two pairs of points, so one stray point can decide it.
+DUNN_RELIABILITY = 0.5
 ROUNDING = 1e-9
 
 
@@ -62,6 +64,8 @@ def fuse(
 ) -> Report:
     """Run steps 3 to 5 on `{index: its value for each candidate}`.
 
+    `reliabilities` and `names` are as for `evaluate`.
+
     Examples
     --------
     >>> fuse({"a": [9, 1], "b": [8, 2], "c": [0, 5]}).best
@@ -70,7 +74,7 @@ def fuse(
     raw = {source: [float(value) for value in row] for source, row in values.items()}
     if len({len(row) for row in raw.values()}) != 1:
         raise ValueError("DSV needs at least one index, each with a value for every candidate")
-    trust = dict.fromkeys(raw, RELIABILITY)
+    trust = {source: DUNN_RELIABILITY if source == "dunn" else RELIABILITY for source in raw}
     for source, reliability in (reliabilities or {}).items():
         if source not in raw:
             raise ValueError(f"reliabilities names {source!r}, but the indices are {list(raw)}")
@@ -120,7 +124,7 @@ def evaluate(
         `{name: function of (points, labels)}`, higher being better. By default,
         the paper's four.
     reliabilities
-        `{name: trust from 0 to 1}`. An index left out gets 0.9.
+        `{name: trust from 0 to 1}`. An index left out gets 0.9, but `dunn` gets 0.5.
     names
         What to call the candidates in the report.
 

@@ -82,6 +82,18 @@ def test_the_report_holds_every_stage():
     assert "DSV picks: x" in str(report)
 
 
+def test_dunn_is_trusted_less_unless_the_caller_says_otherwise():
+    assert dsv.evaluate(R, ["AABB"]).reliabilities == {
+        "dunn": 0.5,
+        "calinski_harabasz": 0.9,
+        "i_index": 0.9,
+        "silhouette": 0.9,
+    }
+    values = {"dunn": [0, 0, 1], "silhouette": [1, 0.2, 0]}
+    assert dsv.fuse(values).best == 0
+    assert dsv.fuse(values, {"dunn": 0.9}).best == 2
+
+
 def test_own_indices_and_bad_arguments():
     most = {"most": lambda points, labels: len(set(labels))}
     assert dsv.evaluate(R, ["AABB", "ABCC"], most).best == 1
