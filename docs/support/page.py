@@ -1,34 +1,26 @@
-"""Helpers that each page runs first. They print HTML or Markdown into the page."""
+"""Helpers for the hidden blocks that write parts of a page. Each returns HTML or Markdown."""
 
-import base64
-import html
 import inspect
-import io
+from collections.abc import Callable, Iterable
+from textwrap import indent
+from typing import Any
 
-import matplotlib.pyplot as plt
 from latex2mathml.converter import convert
 
-plt.switch_backend("agg")
-plt.rcParams.update({"figure.constrained_layout.use": True, "font.size": 9})
 
-DOZEN = [
-    (1.0, 1.0), (1.6, 1.2), (2.4, 1.0), (1.8, 0.6), (2.8, 1.6), (3.6, 2.0),
-    (3.2, 2.4), (5.0, 1.3), (5.9, 1.5), (6.6, 2.2), (6.8, 2.8), (1.0, 4.6),
-]  # fmt: skip
+def formula(latex: str) -> str:
+    return f'<div class="formula">{convert(latex, display="block")}</div>\n'
 
 
-def show(description):
-    """Print the current figure, with a description for those who cannot see it."""
-    svg = io.BytesIO()
-    plt.savefig(svg, format="svg", dpi=160)
-    plt.close()
-    source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
-    print(f'<p><img class="figure" alt="{html.escape(description)}" src="{source}"></p>')
+def listing(*functions: Callable[..., Any]) -> str:
+    """Return the functions' source, folded away. It is there to be read, not to be run."""
+    names = ", ".join(f"`{function.__name__}`" for function in functions)
+    code = "\n\n".join(map(inspect.getsource, functions))
+    block = indent(f"```{{ .python .listing .no-copy }}\n{code}```", "    ")
+    return f'??? quote "The code in `chc_ref`: {names}"\n\n{block}\n'
 
 
-def formula(latex):
-    print(f'<div class="formula">{convert(latex, display="block")}</div>')
-
-
-def source(*functions):
-    print("```python\n" + "\n\n".join(map(inspect.getsource, functions)) + "```")
+def table(header: Iterable[str], rows: Iterable[Iterable[object]]) -> str:
+    names = list(header)
+    lines = [names, ["---"] * len(names), *rows]
+    return "".join(f"| {' | '.join(map(str, line))} |\n" for line in lines)
