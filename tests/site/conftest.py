@@ -1,0 +1,60 @@
+"""Fixtures that open the built site in Chromium."""
+
+import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
+DESKTOP = {"viewport": {"width": 1280, "height": 900}}
+
+
+@pytest.fixture(scope="module")
+def site():
+    if "CHC_SITE" not in os.environ or not shutil.which("chromium"):
+        pytest.skip("needs chromium, and CHC_SITE set to the built site")
+    handler = partial(SimpleHTTPRequestHandler, directory=os.environ["CHC_SITE"])
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/"
+        server.shutdown()
+
+
+@pytest.fixture(scope="module")
+def browser(site):
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def problems():
+    """Console errors and outside requests. The test fails if any are left."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def visit(site, browser, problems):
+    """A function that opens a page as a new reader."""
+
+    def refuse(route):
+        problems.append(route.request.url)
+        route.abort()
+
+    def visit(path, phone=False, **options):
+        screen = PHONE if phone else DESKTOP
+        page = browser.new_page(base_url=site, **screen, **options)
+        page.context.route(lambda url: not url.startswith(site), refuse)
+        page.on("pageerror", lambda error: problems.append(error.message))
+        page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+        page.goto(path)
+        return page
+
+    yield visit
+    for context in browser.contexts:
+        context.close()
