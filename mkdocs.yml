@@ -17,20 +17,32 @@ theme:
       scheme: slate
       toggle: { icon: material/weather-sunny, name: Use the light theme }
 
-extra_css: [assets/site.css]
-extra_javascript: [assets/player.js]
+extra:
+  # Fetches the playground's Python into docs/assets, before MkDocs lists the files to copy.
+  runtime: !!python/object/apply:docs.support.runtime.fetch []
+
+extra_css: [assets/site.css, assets/playground/playground.css]
+extra_javascript: [assets/search.js, assets/tables.js, assets/playground/scene.js]
 
 plugins:
-  - search
-  - markdown-exec
+  - search:
+      # A hyphen parts words, but the dashes of -1 and --scale belong to them.
+      separator: '[\s,:;!?=\[\]()"/]+|\b-|\.(?!\d)'
+  - markdown-exec:
+      languages: [python]
   - mkdocstrings:
       handlers:
         python:
           options:
             docstring_style: numpy
             docstring_section_style: list
+            extensions: [docs/support/defaults.py]
             heading_level: 3
+            line_length: 72
             members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_signature_annotations: true
             show_root_heading: true
             show_source: false
 
@@ -38,7 +50,14 @@ markdown_extensions:
   - pymdownx.details
   - pymdownx.highlight
   - pymdownx.snippets: { check_paths: true }
-  - pymdownx.superfences
+  - pymdownx.superfences:
+      custom_fences:
+        - &run
+          name: python
+          class: example
+          validator: !!python/name:docs.support.examples.accepts
+          format: !!python/name:docs.support.examples.render
+        - { <<: *run, name: sh }
   - toc: { permalink: true }
 
 validation:
@@ -49,7 +68,7 @@ nav:
   - Start: index.md
   - Learn:
       - How it works: how-it-works.md
-      - Step through a run: player.md
+      - Playground: player.md
       - The papers: papers.md
   - Worked examples:
       - Spirals: examples/spirals.md
