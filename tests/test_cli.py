@@ -1,10 +1,14 @@
 import gzip
 import json
+import os
 import re
 import runpy
 import signal
 import subprocess
 import sys
+import time
+import tracemalloc
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -13,7 +17,7 @@ from click.testing import CliRunner
 import chc_ref
 from chc_stream import CHC
 from chc_stream.cli import main
-from tests.samples import blobs, learned_state, shuffled
+from tests.samples import blobs, learned_state, on_most_seeds, shuffled
 
 EXAMPLES = Path(__file__).parent.parent / "docs" / "examples"
 CHC_COMMAND = [sys.executable, "-c", "from chc_stream.cli import main; main()"]
@@ -79,18 +83,161 @@ SAVED = {
     "empty rows": table().replace("a\n", "a\n\n,,\n"),
     "no last newline": table().rstrip(),
     "trailing delimiter": table().replace("\n", ",\n"),
+    "commented header": "Survey,,\n#" + table(),
     "row numbers": table([[str(i), *row] for i, row in enumerate(ROWS)], ["", *NAMES]),
     "ids": table([[str(i * 37 % 1000), *row] for i, row in enumerate(ROWS)], ["user_id", *NAMES]),
     "dates": table([["2020-01-31", *row] for row in ROWS], ["day", *NAMES]),
     "one column": table([row[:1] for row in ROWS], ["x"]),
     "repeated names": table(names=["x", "x", "cluster"]),
     "minus sign": table().replace("-", "−"),
+    "old Mac line ends": table().replace("\n", "\r"),
+    "separator line": "sep=;\n" + table(delimiter=";"),
+    "bare quote": changed(3, 2, '"3 nail').replace(",", "\t"),
+    "two bare quotes": changed(3, 2, '"3 nail').replace(",", "\t").replace("b\n", 'b"\n', 3),
+    "tabs, cell of two lines": changed(3, 2, '"one\nand two"').replace(",", "\t"),
+    "units": table([["mm", "°C", ""], *ROWS]),
+    "groups above the names": "place,place,about\n" + table(),
+    "totals": table([*ROWS, ["600", "0", "Total"]]),
+    "code fence": f"```csv\n{table()}```\n",
 }
 
 
 @pytest.mark.parametrize("form", SAVED)
 def test_tables_as_people_save_them(chc, form):
     assert labels(chc(SAVED[form])) == EXPECTED
+
+
+LARGE = [[f"{float(x) * 1000 + 1000:,.2f}", f"{float(y) * 1000:,.2f}"] for x, y, _ in ROWS]
+
+
+@pytest.mark.parametrize(
+    ("thousands", "decimal", "unit", "delimiter"),
+    [
+        (",", ".", "", ","),
+        (",", ".", "$", "\t"),
+        (".", ",", "", ";"),
+        (".", ",", "%", ","),
+        (" ", ",", "", ";"),
+        ("\u202f", ",", "€", ";"),
+        ("'", ".", "", ";"),
+    ],
+)
+def test_numbers_as_people_write_them(chc, thousands, decimal, unit, delimiter):
+    signs = str.maketrans({",": thousands, ".": decimal})
+    written = [[f'"{cell.translate(signs)}{unit}"' for cell in row] for row in LARGE[:20]]
+    plain = [[cell.replace(",", "") for cell in row] for row in LARGE[:20]]
+    steps = chc(table(plain, "xy"), "--json", command="trace").stdout
+    assert plain[0][0].rstrip("0.") in steps
+    assert chc(table(written, "xy", delimiter), "--json", command="trace").stdout == steps
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [b"Caf\xe9", b"x" * 200_000, b'"a\r\nb"', b"a\0b", b"100%d", b"=1+1", "锋".encode()],
+    ids=range(7),
+)
+def test_text_comes_back_byte_for_byte(chc, cell):
+    result = chc(changed(3, 2, "@").encode().replace(b"@", cell))
+    expected = chc(changed(3, 2, "@")).stdout_bytes.replace(b"@", cell)
+    assert result.exit_code == 0 and result.stdout_bytes == expected
+
+
+def test_names_with_a_bom_or_in_eight_bits(chc):
+    assert labels(chc("\ufeff" + table(), "--encoding", "utf-8", "--columns", "x")) == EXPECTED
+    content = table(names=["café", "y", "kind"]).encode("cp1252")
+    assert chc(content, "--plot", "p.png").stdout_bytes.startswith(b"caf\xe9,y,kind,cluster\n")
+    assert labels(chc(content, "--encoding", "cp1252", "--columns", "café")) == EXPECTED
+
+
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "NaN", "NULL", "#DIV/0!"])
+@pytest.mark.parametrize("row", [0, 5])
+def test_a_row_with_a_gap_is_labelled_and_counted(chc, gap, row):
+    result = chc(changed(row, 1, gap))
+    assert labels(result) == EXPECTED
+    assert "1 row has gaps (1 in y)" in result.stderr
+
+
+def test_a_row_with_a_gap_is_not_learned(chc):
+    result = chc("x,y,n\n0,0,a\n9,9,b\n50,,c\nNA,NA,d\n9,9,e\n", "--eps", 1, "--threshold", 0.4)
+    assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["0", "1", "-1", "-1", "1"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cell", "why"),
+    [
+        ("year", lambda i: 2007 + i % 3, "times"),
+        ("timestamp", lambda i: 1_700_000_000 + i * 7919 % 1000, "times"),
+        ("opened", lambda i: 45_000 + 3 * i, "times"),
+        ("Class", lambda i: 1 + i % 3, "codes"),
+        ("customerID", lambda i: i * 7 % 50, "codes"),
+        ("bonus", lambda i: "" if i % 9 else i, "mostly blank"),
+        ("age", lambda i: 20 + i % 3, None),
+        ("response time", lambda i: 100 + i % 7, None),
+    ],
+)
+def test_what_measures_nothing_is_no_feature_unless_chosen(chc, name, cell, why):
+    content = table([[*row, str(cell(i))] for i, row in enumerate(ROWS)], [*NAMES, name])
+    assert (f"{name} ({why})" if why else f"Features: x, y, {name}.") in chc(content).stderr
+    assert f"Features: x, {name}." in chc(content, "--columns", f"x,{name}").stderr
+    excluded = chc(content, "--exclude", name)
+    assert labels(excluded) == EXPECTED and f"{name} (--exclude)" in excluded.stderr
+
+
+def test_whole_numbers_with_no_header_are_features(chc):
+    assert "Features: 1, 2." in chc("0.5,7\n3.5,2\n1.5,40\n").stderr
+
+
+def test_what_is_left_out_is_named(chc):
+    said = chc("Survey\n" + table([["mm", "g", ""], *ROWS, ["6", "0", "Total"]])).stderr
+    assert "(3): line 1, 'Survey'; line 3, 'mm,g,'; line 124, '6,0,Total'" in said
+
+
+@pytest.mark.skipif("CHC_DATA" not in os.environ, reason="set CHC_DATA")
+def test_gentoo_penguins_stand_apart(chc):
+    if not (path := Path(os.environ["CHC_DATA"]).parent / "files" / "penguins.csv").exists():
+        pytest.skip("there is no files/penguins.csv beside CHC_DATA")
+    result = chc(path.read_bytes())
+    rows = [line.split(",") for line in result.stdout.splitlines()[1:]]
+    gentoo = {row[-1] for row in rows if row[0] == "Gentoo"}
+    assert gentoo & {row[-1] for row in rows if row[0] != "Gentoo"} <= {"-1"}
+    assert len(rows) == 344 and sum(row[-1] == "-1" for row in rows) < 35
+    assert "year (times)" in result.stderr
+
+
+def test_memory_does_not_grow_with_the_table(chc):
+    def peak(copies):
+        Path("big.csv").write_text(table([[x, y, "a" * 500] for x, y, _ in ROWS] * copies))
+        tracemalloc.start()
+        main(["cluster", "big.csv", "--eps", "1", "-o", "out.csv"], standalone_mode=False)
+        size = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return size
+
+    assert peak(400) < 1.5 * peak(100)
+
+
+def test_a_dash_is_standard_output(chc):
+    assert labels(chc(table(), "-o", "-")) == EXPECTED
+    assert not Path("-").exists()
+
+
+def test_standard_output_by_name_is_appended_to(chc):
+    expected = chc(table()).stdout
+    Path("log").write_text("old\n")
+    with open("log", "a") as log:
+        subprocess.run([*CHC_COMMAND, "cluster", "table.csv", "-o", "/dev/stdout"], stdout=log)
+    assert Path("log").read_text() == "old\n" + expected
+
+
+def test_a_stopped_run_leaves_the_old_output_and_no_draft(tmp_path):
+    (out := tmp_path / "out.csv").write_text("old")
+    command = [*CHC_COMMAND, "cluster", "-", "-o", out]
+    with subprocess.Popen(command, stdin=subprocess.PIPE) as process:
+        while len(list(tmp_path.iterdir())) < 2 and process.poll() is None:
+            time.sleep(0.01)
+        process.terminate()
+        assert process.wait() == -signal.SIGTERM
+    assert list(tmp_path.iterdir()) == [out] and out.read_text() == "old"
 
 
 def test_gzip_in_and_out(chc):
@@ -101,24 +248,25 @@ def test_gzip_in_and_out(chc):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (changed(5, 1, ""), "line 7, column 'y': the cell is empty"),
+        (changed(5, 1, "12o7"), "line 7, column 'y': '12o7'"),
         (changed(0, 0, "oops"), "line 2, column 'x': 'oops'"),
-        (changed(5, 0, "nan"), "line 7, column 'x'"),
+        (changed(5, 0, "inf"), "line 7, column 'x'"),
         (changed(5, 0, "$3"), "line 7, column 'x'"),
-        (table(ROWS * 100) + "\n1,?,a\n", "line 12003, column 'y'"),
+        (table(ROWS * 100) + "\n1,l,a\n", "line 12003, column 'y'"),
         (changed(1, 2, '"a\nb"') + "1,2\n", "line 123 has 2 cells"),
         (changed(5, 2, '"open'), "line 7: .* quote"),
-        ("x\noops\n1\n2\n", "--skip"),
+        ("x\n12o7\n1\n2\n", "line 2, column 'x'"),
+        ("land,2020,2021\na,1,5\nb,7,3\n", "--header"),
         ("0,1\n1.5,2.5\n3.5,4.5\n", "--header"),
         ("x\ty\n1,234\t2\n5,678\t3\n", "--decimal"),
-        ("x;y\n1,5;2\n1.234;3\n2,5;7\n", "line 3, column 'x'.*--decimal"),
-        (changed(0, 2, "café").encode("cp1252"), "--encoding"),
+        ("x;y\n1,5;2\n1.23;3\n2,5;7\n", "line 3, column 'x'.*--decimal"),
+        ("x;y\n950;2\n1.234;3\n25;7\n", "'1.234'.*--decimal"),
         (table().encode("utf-16"), "--encoding"),
-        (changed(5, 2, "a\0b"), "NUL"),
+        ("x,y\n1.5,\n,2.5\n", "no row is whole"),
         ("", "empty"),
         ("x,y\n", "no numbers"),
     ],
-    ids=range(16),
+    ids=range(17),
 )
 def test_a_mistake_is_named_and_the_output_kept(chc, content, message):
     Path("out.csv").write_text("old")
@@ -132,7 +280,7 @@ def test_a_mistake_is_named_and_the_output_kept(chc, content, message):
 def test_options_settle_what_is_ambiguous(chc):
     assert labels(chc(table([r[:2] for r in ROWS], ["0", "1"]), "--header")) == EXPECTED
     assert labels(chc("a,b,c\n" + table(), "--skip", "1")) == EXPECTED
-    assert labels(chc(changed(5, 1, ""), "--columns", "x")) == EXPECTED
+    assert labels(chc(changed(5, 1, "oops"), "--columns", "x")) == EXPECTED
     assert labels(chc(table().encode("utf-16"), "--encoding", "utf-16")) == EXPECTED
     assert "no column 'z'" in chc(table(), "--columns", "z").stderr
 
@@ -146,9 +294,18 @@ def test_the_truth_is_never_a_feature(chc, place):
     assert f"adjusted Rand {score:.4f}" in result.stderr
 
 
+@on_most_seeds()
+def test_lopsided_features_are_standardised_unless_told_otherwise(chc, seed):
+    points, truth = shuffled(*blobs([(0, 0), (5, 5), (10, 0)], 40, seed=seed), seed)
+    rows = [[str(x), str(y * 1e4), str(kind)] for (x, y), kind in zip(points, truth, strict=True)]
+    run = partial(chc, table(rows), "--truth", "kind")
+    assert re.search("Standardised, since y(?s:.*)adjusted Rand 1.0", run().stderr)
+    assert not re.search("Standardised|adjusted Rand 1.0", run("--no-scale").stderr)
+    assert run("--eps", "2000").stdout == run("--eps", "2000", "--no-scale").stdout
+
+
 def test_scale_plot_and_explain(chc):
     rows = [[x, str(float(y) * 1e4), kind] for x, y, kind in ROWS]
-    assert labels(chc(table(rows), "-k", "3")) != EXPECTED
     result = chc(table(rows, ["$x^$", "y", "kind"]), "--scale", "--plot", "p.png", "--explain")
     assert labels(result) == EXPECTED
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
@@ -192,11 +349,63 @@ def test_a_stream_answers_row_by_row_and_resumes(tmp_path, stop, kept):
 
 def test_a_stream_names_mistakes(tmp_path):
     state = tmp_path / "state"
-    assert "line 7, column 'y'" in stream(changed(5, 1, ""), "--state", state).stderr
+    assert "line 7, column 'y'" in stream(changed(5, 1, "12o7"), "--state", state).stderr
     assert CHC.load(state).n_seen == 5
     assert "eps=None" in stream(table(), "--state", state, "--eps", 1).stderr
     assert "line 2, column 'x'" in stream(changed(0, 0, "oops")).stderr
-    assert stream("").returncode == 0
+    assert "no numbers" in stream("x,y\na,b\n").stderr
+
+
+@pytest.mark.parametrize(("text", "output"), [("", ""), ("x,y\n", ""), ("a,1\n", "0\n")])
+def test_a_stream_may_end_early(text, output):
+    result = stream(text, "--eps", 1, "--threshold", 0.4)
+    assert (result.returncode, result.stdout) == (0, output)
+
+
+GIVEN = ["--eps", "1", "--threshold", "0.4"]
+
+
+@pytest.mark.parametrize(
+    ("header", "rows", "expected"),
+    [
+        ("x,y", ["0,0", ",", "9,9", "9,NA", ",0"], [0, -1, 1, 1, 0]),
+        ("x,y", [",", "0,0", "9,9"], [-1, 0, 1]),
+        ("x,y", ["0,", "0,0", "0,9"], [-1, 0, 1]),
+        ("x", ["0", "", "9"], [0, -1, 1]),
+        ("x,note", ["0,"] * 10 + ["9,hello"], [-1] * 9 + [0, 1]),
+        ("Survey 2020\n\nx;y", ["0,5;0", "9,5;9"], [0, 1]),
+        ("", ["0 0", "0 9"], [0, 1]),
+        ("\n", ["0", "9"], [0, 1]),
+    ],
+)
+def test_a_stream_answers_each_row_at_once_gaps_included(header, rows, expected):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*CHC_COMMAND, "stream", *GIVEN], **pipes, text=True) as process:
+        process.stdin.write(header and header + "\n")
+        for row, label in zip(rows, expected, strict=True):
+            print(row, file=process.stdin, flush=True)
+            assert int(process.stdout.readline()) == label
+        assert process.communicate()[0] == "" and process.returncode == 0
+
+
+def test_a_resumed_stream_keeps_its_features(tmp_path):
+    options = [*GIVEN, "--state", tmp_path / "state"]
+    stream("x,year\n0,2020\n", "--columns", "x,year", *options)
+    assert stream("year,x\n2020,\n2030,0\n", *options).stdout.split() == ["0", "1"]
+
+
+def test_events_are_written_as_they_happen_and_once_across_runs(tmp_path):
+    log, state = tmp_path / "events", tmp_path / "state"
+    options = [*GIVEN, "--state", state, "--events", log]
+    stream(table([["0", "0", "a"]] * 300), *options)
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([*CHC_COMMAND, "stream", *options], **pipes, text=True) as process:
+        print(table([["9", "9", "b"]] * 300), file=process.stdin, flush=True)
+        for _ in range(300):
+            process.stdout.readline()
+        written = [json.loads(line) for line in log.read_text().splitlines()]
+    assert [(e["kind"], e["label"]) for e in written] == [("birth", 0), ("birth", 1)]
+    assert [e["at"] for e in written] == [event.at for event in CHC.load(state).events]
 
 
 def test_help_loads_neither_numpy_nor_river():

@@ -1,7 +1,9 @@
 """The `chc` command. This file only declares it, so that `--help` is instant."""
 
+import io
 import warnings
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +40,25 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
+def _names(_: click.Context, __: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+    return [name.strip() for names in lists for name in names.split(",")]
+
+
+def _delimiter(_: click.Context, __: click.Parameter, given: str | None) -> str | None:
+    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(given or "", given)
+    if delimiter is not None and len(delimiter) != 1:
+        raise click.BadParameter(f"it must be one character, 'tab' or 'space', not {given!r}")
+    return delimiter
+
+
+def _encoding(_: click.Context, __: click.Parameter, name: str) -> str:
+    try:
+        return io.TextIOWrapper(io.BytesIO(), name).encoding
+    except LookupError:
+        raise click.BadParameter(f"{name} is not a known encoding") from None
+
+
+_list = partial(click.option, metavar="A,B", multiple=True, callback=_names)
 _path = click.Path(dir_okay=False, path_type=Path)
 _file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 _scale = click.option("--scale", is_flag=True, help="Standardise each feature first.")
@@ -47,25 +68,55 @@ _model = _together(
     click.option("--k", "-k", type=int, help="The number of clusters, if you know it."),
 )
 _table = _together(
-    click.option("--columns", metavar="A,B", help="The features, by name or position from 1."),
-    click.option("--delimiter", help="One character, 'tab' or 'space'. Default: detected."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="Default: detected."),
-    click.option("--header/--no-header", default=None, help="Default: detected."),
+    _list("--columns", help="The features, by name or position from 1. Default: detected."),
+    _list("--exclude", help="Columns that are not features, by name or position from 1."),
+    click.option(
+        "--delimiter",
+        callback=_delimiter,
+        help="What parts the cells: one character, 'tab' or 'space'. Default: detected.",
+    ),
+    click.option(
+        "--decimal",
+        type=click.Choice([".", ","]),
+        help="The decimal mark; the other sign then parts thousands. Default: detected.",
+    ),
+    click.option(
+        "--header/--no-header",
+        default=None,
+        help="Whether the first row holds the columns' names. Default: detected.",
+    ),
     click.option(
         "--skip", type=click.IntRange(0), help="Lines above the table. Default: detected."
     ),
-    click.option("--encoding", default="utf-8-sig", help="Default: UTF-8."),
+    click.option(
+        "--encoding",
+        default="utf-8",
+        show_default=True,
+        callback=_encoding,
+        help="The input's encoding, such as utf-16 or cp1252.",
+    ),
 )
 
 
 @main.command()
 @_file
 @_model
-@_scale
+@click.option(
+    "--scale/--no-scale",
+    default=None,
+    help="Standardise each feature first. Default: only if their spreads differ more than "
+    "tenfold and no eps is given.",
+)
 @click.option("--truth", metavar="COLUMN", help="Score the clusters against this column.")
 @click.option("--plot", type=_path, help="Draw the clusters in this image file.")
 @click.option("--explain", is_flag=True, help="Show the DSV report on the choice.")
-@click.option("--output", "-o", type=_path, help="Default: standard output.")
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    default="-",
+    help="Write the labelled table here. Default: -, standard output.",
+)
 @_table
 def cluster(**options: Any) -> None:
     """Write every row of FILE with its cluster; -1 is in none."""
@@ -85,6 +136,12 @@ def cluster(**options: Any) -> None:
     show_default=True,
     help="Rows between saves. A row that comes a minute after the last save also saves.",
 )
+@click.option(
+    "--events",
+    type=click.File("a", lazy=False),
+    metavar="FILE",
+    help="Append a line of JSON to this file for each birth, split, merge and death.",
+)
 @_table
 def stream(**options: Any) -> None:
     """Learn rows from standard input, and print each one's label as it arrives."""
@@ -95,8 +152,14 @@ def stream(**options: Any) -> None:
 
 @main.command()
 @_file
-@click.option("--eps", type=float, help="Default: the paper's advice, 10 % of the widest range.")
-@click.option("--threshold", type=float, default=0.45, show_default=True)
+@click.option(
+    "--eps",
+    type=float,
+    help="The radius of a sub-cluster. Default: the paper's advice, 10 % of the widest range.",
+)
+@click.option(
+    "--threshold", type=float, default=0.45, show_default=True, help="The paper's merge threshold."
+)
 @click.option("--json", "as_json", is_flag=True, help="Print a JSON object for each step.")
 @_scale
 @_table
@@ -109,7 +172,7 @@ def trace(**options: Any) -> None:
 
 @main.command()
 @_file
-@click.option("--labels", metavar="A,B", required=True, help="The label columns to compare.")
+@_list("--labels", required=True, help="The label columns to compare.")
 @_scale
 @_table
 def evaluate(**options: Any) -> None:

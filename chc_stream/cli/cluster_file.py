@@ -1,24 +1,22 @@
 """`chc cluster`: read once, learn, then label. Rows wait on disk, not in memory."""
 
 import gzip
-import os
-import pickle
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, Any, NamedTuple
+from typing import Any
 
 import click
 import numpy as np
-from tqdm import tqdm
 
 from chc_ref.scores import Contingency, Pairs
 from chc_stream.arrays import Floats, Ints
+from chc_stream.cli.gaps import completed, is_whole, sub_centers
 from chc_stream.cli.records import opened
-from chc_stream.cli.scaling import standardizer
+from chc_stream.cli.spool import Spool
 from chc_stream.cli.table import Layout, Table
 from chc_stream.extras import require
 from chc_stream.files import replacing
@@ -28,45 +26,23 @@ from chc_stream.scores import matched_share
 MOST_DRAWN = 20_000
 
 
-class Block(NamedTuple):
-    points: Floats
-    texts: str  # the rows as they were, parted by NUL
-    truth: list[str]
+def _writer(output: str, stack: ExitStack) -> Callable[[str], None]:
+    out = sys.stdout.buffer if output == "-" else stack.enter_context(replacing(output))
+    packed = gzip.GzipFile("", "wb", fileobj=out) if output.lower().endswith(".gz") else None
+    put = stack.enter_context(packed).write if packed else out.write
 
+    def write(text: str) -> None:
+        put(text.encode(errors="surrogateescape"))  # bytes that were not UTF-8 go out as they came
+        out.flush()
 
-def _progress(task: str, total: int | None, unit: str) -> "tqdm[Any]":
-    return tqdm(desc=task, total=total, unit=unit, unit_scale=True, leave=False, disable=None)
-
-
-class Spool:
-    """A table's checked rows, in an unnamed temporary file."""
-
-    def __init__(self, store: IO[bytes], table: Table, source: IO[bytes]) -> None:
-        self._store, self._blocks, self.rows = store, 0, 0
-        with _progress("reading", os.fstat(source.fileno()).st_size or None, "B") as bar:
-            for records, points in table.blocks():
-                truth = [row[j].strip() for j in table.columns.labels for row in records.cells]
-                texts = "\0".join([text.rstrip("\n") for text in records.texts])
-                if texts.count("\0") >= len(points):
-                    raise ValueError(f"there is a NUL byte at or after line {records.lines[0]}")
-                pickle.dump(Block(points, texts, truth), store)
-                self._blocks += 1
-                self.rows += len(points)
-                bar.update(source.tell() - bar.n if source.seekable() else len(texts))
-
-    def read(self, task: str) -> Iterator[Block]:
-        self._store.seek(0)
-        with _progress(task, self.rows, " rows") as bar:
-            for _ in range(self._blocks):
-                yield (block := pickle.load(self._store))
-                bar.update(len(block.points))
+    return write
 
 
 def _header(table: Table) -> str:
     name = "cluster"
     while name in table.columns.names:
         name += "_"
-    return "" if table.header is None else f"{table.header}{table.delimiter}{name}\n"
+    return f"{table.header[1]}{table.delimiter}{name}\n" if table.header else ""
 
 
 def _picture(path: Path, stack: ExitStack, names: list[str]) -> Callable[[CHC, Floats, Ints], None]:
@@ -112,48 +88,51 @@ def run(
     eps: float | None,
     threshold: float | None,
     k: int | None,
-    scale: bool,
+    scale: bool | None,
     truth: str | None,
     plot: Path | None,
     explain: bool,
-    output: Path | None,
+    output: str,
     **layout: Any,
 ) -> None:
     model = CHC(eps, threshold, k=k)
     with ExitStack() as stack:
-        out = stack.enter_context(replacing(output)) if output else sys.stdout.buffer
-        write = out.write
-        if output and output.suffix.lower() == ".gz":
-            write = stack.enter_context(gzip.GzipFile("", "wb", fileobj=out)).write
-        with opened(file, layout["encoding"]) as (text, raw):
-            table = Table(text, Layout(**layout), [] if truth is None else [truth], "--truth")
+        write = _writer(output, stack)
+        with opened(file, layout["encoding"]) as (lines, raw):
+            table = Table(lines, Layout(**layout), truth=[] if truth is None else [truth])
             draw = _picture(plot, stack, table.columns.feature_names) if plot else None
             spool = Spool(stack.enter_context(TemporaryFile()), table, raw)
-        scaled = standardizer(b.points for b in spool.read("scaling")) if scale else np.asarray
-        for block in spool.read("learning"):
-            model.learn_many(scaled(block.points))
+        notes = [table.describe()]
+        # An eps is in the file's own units, so with one the default is to leave them.
+        if scale is None and eps is None and (imbalance := spool.spreads.imbalance()):
+            scale = True
+            notes.append(f"Standardised, since {imbalance}; --no-scale keeps the units.")
+        scaled = spool.spreads.standardized if scale else np.asarray
+        for batch in spool.read("learning"):
+            model.learn_many(scaled(batch.points[is_whole(batch.points)]))
+        centers = sub_centers(model, range(len(table.columns.features)))
 
         number_of = {-1: -1}  # a file's clusters count from 0, in order of their first rows
         sizes: Counter[int] = Counter()
         against_truth: Contingency = Counter()
         drawn, step = [], spool.rows // MOST_DRAWN + 1
-        write(_header(table).encode())
-        for block in spool.read("labelling"):
-            points = scaled(block.points)
-            lasting = model.predict_many(points).tolist()
-            for label in dict.fromkeys(lasting):
+        write(_header(table))
+        for batch in spool.read("labelling"):
+            points, found = completed(scaled(batch.points), centers), np.full(len(batch.points), -1)
+            found[is_whole(points)] = model.predict_many(points[is_whole(points)])
+            for label in dict.fromkeys(lasting := found.tolist()):
                 number_of.setdefault(label, len(number_of) - 1)
             labels = list(map(number_of.__getitem__, lasting))
-            ending = {label: f"{table.delimiter}{label}\n" for label in set(labels)}
-            rows = map(str.__add__, block.texts.split("\0"), map(ending.__getitem__, labels))
-            write("".join(rows).encode())
+            write(batch.template % tuple(labels))
             sizes.update(labels)
-            against_truth.update(zip(block.truth, labels, strict=False))
+            against_truth.update(zip(batch.truth, labels, strict=False))
             if draw:
-                drawn.append((points[::step].copy(), np.array(labels[::step])))
-        out.flush()
+                shown = np.flatnonzero(is_whole(batch.points))[::step]
+                drawn.append((points[shown], np.array(labels)[shown]))
         if draw:
             draw(model, *map(np.concatenate, zip(*drawn, strict=True)))
-    click.echo(f"{table.describe()}\n{_summary(sizes, against_truth)}", err=True)
+    if spool.gaps.rows:
+        notes.append(f"{spool.gaps}: labelled from the other features, and not learned.")
+    click.echo("\n".join([*notes, _summary(sizes, against_truth)]), err=True)
     if explain:
         click.echo(f"\n{model.evaluate()}", err=True)

@@ -1,134 +1,88 @@
-"""Which columns of a table are features, and their cells as numbers."""
+"""Which columns of a table are features."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
-from operator import itemgetter
 
-import numpy as np
+from chc_stream.cli.cells import is_gap, is_number
 
-from chc_ref.points import LARGEST
-from chc_stream.arrays import Floats
-from chc_stream.cli.records import Records
-
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-"}
-# Wide on purpose: "$1,200" should be refused by name, not carried through as text.
-NUMBER = re.compile(
-    r"[-+−(]?[$€£]?[-+]?(\d{1,3}([,.'\s]\d{3})+|\d+|(?=[.,]\d))([.,]\d*)?([eE][-+]?\d+)?\s?[%€)]?"
+BLANK, TEXT = "mostly blank", "text"
+# Whole numbers under these names, in lower-case words, tell things apart and measure nothing.
+ROW_NAME = re.compile(r"(.* )?(idx|index|row|no|nr)|unnamed 0|")
+CODE_NAME = re.compile(
+    r"(.* )?(id|code|zip|class|label|cluster|category)|type|group|target|region|channel"
 )
-THOUSANDS = re.compile(r"-?[1-9]\d{0,2},\d{3}")
-ROW_NAMES = re.compile(r"(.*[_ ])?(id|idx|index|row|no|nr|#|unnamed: 0|)\.?", re.IGNORECASE)
+TIME_NAME = re.compile(r"\b(year|yr|date|day|time|datetime|timestamp|ts|epoch|at)\b")
+# Years, a spreadsheet's days, 20240131, and Unix time in seconds down to nanoseconds.
+CALENDARS = [(1800, 2100), (36_526, 51_136), (1900e4, 2100e4)]
+CALENDARS += [(9e8 * 1000**i, 2.2e9 * 1000**i) for i in range(4)]
 
 
-def is_number(cell: str) -> bool:
-    return NUMBER.fullmatch(cell.strip()) is not None
+def why_no_feature(name: str, cells: Sequence[str]) -> str | None:
+    """Judge a column by its first cells. Return what it holds, unless that is measurements."""
+    filled = [cell.strip() for cell in cells if not is_gap(cell)]
+    if not filled or 2 * len(filled) < len(cells):
+        return BLANK
+    if 2 * sum(map(is_number, filled)) < len(filled):  # so a typo is an error, not a lost feature
+        return TEXT
+    if not all(re.fullmatch(r"-?\d+(\.\d+)?", cell) for cell in filled):
+        return None
+    values = list(map(float, filled))
+    words = " ".join(re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[^\W_]+", name)).lower()
+    distinct, whole = len(set(values)), all(map(float.is_integer, values))
+    counts_up = len(values) >= 3 and values == [values[0] + i for i in range(len(values))]
+    if whole and (counts_up or (ROW_NAME.fullmatch(words) and distinct == len(values))):
+        return "row numbers"
+    if whole and CODE_NAME.fullmatch(words):
+        return "codes"
+    timely = TIME_NAME.search(words) or (whole and distinct >= 10 and values == sorted(values))
+    if timely and any(low <= min(values) and max(values) <= high for low, high in CALENDARS):
+        return "times"
+    return None
 
 
-def is_text(cell: str) -> bool:
-    return cell.strip().lower() not in MISSING and not is_number(cell)
-
-
-def holds_numbers(cells: Sequence[str]) -> bool:
-    """Go by the majority, so that one bad cell is an error and not a lost feature."""
-    return any(map(str.strip, cells)) and sum(map(is_number, cells)) >= sum(map(is_text, cells))
-
-
-def numbers_rows(name: str, cells: Sequence[str]) -> bool:
-    """Test for a column that counts up by one, or is named like an id and never repeats."""
-    values = [int(cell) for cell in cells if cell.strip().isdecimal()]
-    if len(values) < len(cells):
-        return False
-    counts_up = len(values) >= 3 and values == list(range(values[0], values[0] + len(values)))
-    return counts_up or (ROW_NAMES.fullmatch(name) is not None and len(set(values)) == len(values))
-
-
-def decimal_mark(cells: list[str], delimiter: str) -> str:
-    commas = [cell.strip() for cell in cells if "," in cell and is_number(cell)]
-    if len(commas) <= sum("." in cell for cell in cells):
-        return "."
-    if delimiter != ";" and all(map(THOUSANDS.fullmatch, commas)):
-        raise ValueError(
-            f"{commas[0]!r} may have a decimal comma or a thousands separator: "
-            "give --decimal , or remove the separators"
-        )
-    return ","
-
-
-def positions(wanted: Sequence[str], names: list[str], option: str) -> list[int]:
-    """Find columns by name, or by position from 1."""
-    found = []
-    for name in map(str.strip, wanted):
-        if names.count(name) > 1:
-            raise ValueError(f"{option}: several columns are named {name!r}; give a position")
-        if name in names:
-            found.append(names.index(name))
-        elif name.isdecimal() and 1 <= int(name) <= len(names):
-            found.append(int(name) - 1)
-        else:
-            raise ValueError(f"{option}: no column {name!r}; the columns are {', '.join(names)}")
-    if len(set(found)) < len(found):
-        raise ValueError(f"{option} names a column twice")
-    return found
-
-
-@dataclass(frozen=True)
 class Columns:
-    """A table's column names, and the positions of its features and its label columns."""
+    """A table's column names, the places of its features, and why each other column is none."""
 
-    names: list[str]
-    features: list[int]
-    labels: list[int]
-    decimal: str
+    def __init__(self, header: list[str], cells: list[list[str]], **named: Sequence[str]) -> None:
+        """`named` holds the columns that each option names. Only --columns names features."""
+        names = [name.strip().encode(errors="replace").decode() for name in header]
+        times = Counter(names)
+        self.names = [
+            f"{name} (column {j})" if name and times[name] > 1 else name or str(j)
+            for j, name in enumerate(names, 1)
+        ]
+        chosen = self._find(named.pop("columns"), "--columns")
+        self.places = {key: self._find(wanted, f"--{key}") for key, wanted in named.items()}
+        why = {j: f"--{key}" for key, places in self.places.items() for j in places}
+        if clash := {why[j] for j in chosen if j in why} - {"--exclude"}:
+            raise ValueError(f"--columns and {clash.pop()} name the same column")
+        free = [j for j in chosen or range(len(names)) if j not in why]
+        if not chosen:
+            why |= {j: reason for j in free if (reason := why_no_feature(header[j], cells[j]))}
+        measures = [j for j in free if j not in why]
+        self.features = measures or [j for j in free if why[j] not in (BLANK, TEXT)]
+        self.feature_names = [self.names[j] for j in self.features]
+        unused = sorted(set(range(len(names))) - set(self.features))
+        self.others = {j: why.get(j, "not chosen") for j in unused}
 
-    @property
-    def feature_names(self) -> list[str]:
-        repeated = Counter(self.names)
-        named = ((self.names[j], j + 1) for j in self.features)
-        return [name if repeated[name] == 1 else f"{name} (column {j})" for name, j in named]
+    def _find(self, wanted: Sequence[str], option: str) -> list[int]:
+        """Find columns by name, or by position from 1."""
+        known = {str(j + 1): j for j in range(len(self.names))}
+        known |= {name: j for j, name in enumerate(self.names)}
+        if unknown := [name for name in wanted if name not in known]:
+            listed = ", ".join(self.names)
+            raise ValueError(f"{option}: no column {unknown[0]!r}; the columns are {listed}")
+        if len(set(found := [known[name] for name in wanted])) < len(found):
+            raise ValueError(f"{option} names a column twice")
+        return found
 
     def describe(self) -> str:
-        others = [name for j, name in enumerate(self.names) if j not in self.features]
-        text = f"Features: {', '.join(self.feature_names)}."
-        return f"{text} Not used as features: {', '.join(others)}." if others else text
+        others = ", ".join(f"{self.names[j]} ({why})" for j, why in self.others.items())
+        text = f"Features: {', '.join(self.feature_names) or 'none'}."
+        return f"{text} Not used as features: {others}." if others else text
 
-    def points(self, records: Records) -> Floats:
-        """Return the features of these rows, or raise an error that names a line and column."""
-        rows = records.cells
-        if set(map(len, rows)) - {len(self.names)}:
-            line, row = next(
-                p for p in zip(records.lines, rows, strict=True) if len(p[1]) != len(self.names)
-            )
-            raise ValueError(
-                f"line {line} has {len(row)} cells, but the table has {len(self.names)} columns; "
-                "if that is misread, give --delimiter or --skip"
-            )
-        points = np.empty((len(rows), len(self.features)))
-        for i, j in enumerate(self.features):
-            cells = list(map(itemgetter(j), rows))
-            values = self._numbers(cells)
-            if values is None:
-                bad = next(n for n, cell in enumerate(cells) if self._numbers([cell]) is None)
-                raise self.bad_cell(records.lines[bad], j, cells[bad])
-            points[:, i] = values
-        return points
-
-    def _numbers(self, cells: list[str]) -> Floats | None:
-        plain = cells
-        if self.decimal == ",":
-            plain = [cell.replace(".", "?").replace(",", ".") for cell in cells]
-        try:
-            values = np.fromiter(map(float, plain), float, len(cells))
-        except ValueError:
-            typeset = any("−" in cell for cell in cells)
-            return self._numbers([cell.replace("−", "-") for cell in cells]) if typeset else None
-        return values if (abs(values) <= LARGEST).all() else None
-
-    def bad_cell(self, line: int, column: int, cell: str) -> ValueError:
-        what = f"{cell!r} is not a plain finite number" if cell.strip() else "the cell is empty"
-        if is_number(cell) and ("," in cell or "." in cell):
-            what += f" with {self.decimal!r} as the decimal mark (see --decimal) and no other signs"
-        return ValueError(
-            f"line {line}, column {self.names[column]!r}: {what}; "
-            "mend it, or leave the column out with --columns"
-        )
+    def require_features(self) -> None:
+        if not self.features:
+            hint = "if that is misread, give --delimiter or --columns"
+            raise ValueError(f"the table has no numbers to cluster; {hint}. {self.describe()}")

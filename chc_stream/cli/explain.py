@@ -1,6 +1,7 @@
 """`chc trace` and `chc evaluate`. Both hold the table in memory."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import click
@@ -10,8 +11,9 @@ import chc_ref
 from chc_ref.indices import NOISE
 from chc_stream import validity
 from chc_stream.arrays import Floats
+from chc_stream.cli.gaps import GapCount, is_whole
 from chc_stream.cli.records import opened
-from chc_stream.cli.scaling import standardizer
+from chc_stream.cli.scaling import Spreads
 from chc_stream.cli.table import Layout, Table
 
 MOST_ROWS = 200_000  # the time of either can grow with the square of the rows
@@ -20,23 +22,26 @@ MOST_ROWS = 200_000  # the time of either can grow with the square of the rows
 def _read(
     file: str, scale: bool, layout: Layout, labels: Sequence[str] = ()
 ) -> tuple[Floats, dict[str, list[str | int]]]:
-    """Return the points, and each label column by name."""
-    blocks, rows = [], 0
-    with opened(file, layout.encoding) as (text, _):
-        table = Table(text, layout, labels, "--labels")
+    """Return the points that have no gap, and each label column by name."""
+    blocks, count = [], 0
+    with opened(file, layout.encoding) as (lines, _):
+        table = Table(lines, layout, labels=labels)
         found: dict[str, list[str | int]] = {name: [] for name in labels}
-        for records, points in table.blocks():
-            if (rows := rows + len(points)) > MOST_ROWS:
+        for rows, points in table.blocks():
+            if (count := count + len(points)) > MOST_ROWS:
                 raise ValueError(f"this command takes at most {MOST_ROWS:,} rows: give it a sample")
             blocks.append(points)
-            for name, j in zip(labels, table.columns.labels, strict=True):
-                for line, row in zip(records.lines, records.cells, strict=True):
-                    if not (cell := row[j].strip()):
+            for name, j in zip(labels, table.columns.places["labels"], strict=True):
+                for line, _, cells in compress(rows, is_whole(points)):
+                    if not (cell := cells[j].strip()):
                         raise ValueError(f"line {line}, column {name!r}: the label is empty")
                     found[name].append(NOISE if cell in ("-1", "-1.0", "-1,0") else cell)
-    click.echo(table.describe(), err=True)
-    points = np.concatenate(blocks)
-    return standardizer(blocks)(points) if scale else points, found
+    gaps, spreads = GapCount(table.columns.feature_names), Spreads(table.columns.feature_names)
+    gaps.add(points := np.concatenate(blocks))
+    gaps.require_whole_rows(count)
+    spreads.add(points := points[is_whole(points)])
+    click.echo(table.describe() + (f"\n{gaps}: left out." if gaps.rows else ""), err=True)
+    return spreads.standardized(points) if scale else points, found
 
 
 def trace(
@@ -50,6 +55,6 @@ def trace(
         print(step.to_json() if as_json else step)
 
 
-def evaluate(file: str, labels: str, scale: bool, **layout: Any) -> None:
-    points, found = _read(file, scale, Layout(**layout), labels.split(","))
+def evaluate(file: str, labels: Sequence[str], scale: bool, **layout: Any) -> None:
+    points, found = _read(file, scale, Layout(**layout), labels)
     print(validity.evaluate(points, found.values(), names=list(found)).table(len(found)))

@@ -1,85 +1,83 @@
-"""From a file to rows of cells. CleverCSV detects the dialect."""
+"""From a file to rows of cells. CleverCSV detects the delimiter, and `csv` splits at it."""
 
 import csv
 import gzip
 import io
+import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import accumulate, compress, islice, pairwise, tee
-from typing import BinaryIO, TextIO
+from itertools import chain, islice, tee
+from typing import BinaryIO
 
 import clevercsv
 
-DELIMITERS = (",", ";", "\t", " ", "|")
+Row = tuple[int, str, list[str]]  # its line number, its text as it was, and its cells
+
+SNIFFED = 4000  # characters
+LONGEST_CELL = 2**26  # an open quote must not pull a whole file into memory
+UNCLOSED_QUOTE = re.compile(r'(?:^|\t) *"(?!(?:[^"]|"")*"(?:[\t\r\n]|$))')
 
 
 @contextmanager
-def opened(file: str, encoding: str) -> Iterator[tuple[TextIO, BinaryIO]]:
-    """Open a file as text, and as the bytes that show progress. "-" is standard input."""
+def opened(file: str, encoding: str) -> Iterator[tuple[Iterator[str], BinaryIO]]:
+    """Open a file as lines, and as the bytes that show progress. "-" is standard input."""
     with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as raw:
         unpacked = gzip.GzipFile(fileobj=raw) if file.lower().endswith(".gz") else raw
+        text = io.TextIOWrapper(unpacked, encoding, errors="surrogateescape", newline="")
         try:
-            text = io.TextIOWrapper(unpacked, encoding)
-        except LookupError:
-            raise ValueError(f"--encoding {encoding} is not a known encoding") from None
-        try:
-            yield text, raw
-        except UnicodeError:
-            raise ValueError(
-                f"{file} is not {encoding.removesuffix('-sig')} text: save it as CSV, or give "
-                "--encoding, such as cp1252 or utf-16 (a gzip file's name must end in .gz)"
-            ) from None
+            if "\0" in (first := text.readline()):
+                raise ValueError(
+                    f"{file} is not {encoding} text: save it as CSV, or give --encoding, such as "
+                    "utf-16 (a gzip file's name must end in .gz)"
+                )
+            yield chain([first.removeprefix("\ufeff")], text), raw
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{file} is not a whole gzip file: {error}") from None
 
 
-def delimiter_of(lines: list[str], given: str | None) -> str:
-    if given is None:
-        dialect = clevercsv.Sniffer().sniff("".join(lines), DELIMITERS)
-        if dialect is None:
-            raise ValueError("the delimiter is unclear: give --delimiter")
-        return dialect.delimiter or ";"  # one column, which may have decimal commas
-    delimiter = {"tab": "\t", "\\t": "\t", "space": " "}.get(given, given)
-    if len(delimiter) != 1:
-        raise ValueError(f"--delimiter must be one character, 'tab' or 'space', not {given!r}")
-    return delimiter
+def delimiter_of(lines: list[str]) -> str:
+    lines = [line.rstrip("\r\n")[:SNIFFED] + "\n" for line in lines if line.strip()] or ["\n"]
+    if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # a line meant for Excel
+        return hint[1]
+    sample = "".join(lines[: max(10, SNIFFED // len(lines[-1]))])
+    sample = re.sub("[\0\udc80-\udcff]", "x", sample)  # CleverCSV takes only proper text
+    if (dialect := clevercsv.Sniffer().sniff(sample, [",", ";", "\t", " ", "|"])) is None:
+        raise ValueError("the delimiter is unclear: give --delimiter")
+    return dialect.delimiter or ";"  # one column, which may have decimal commas
 
 
-@dataclass(frozen=True)
-class Records:
-    """Rows that are not empty: their cells, their text as it was, and their line numbers."""
+def _without_bare_quotes(lines: Iterator[str]) -> Iterator[str]:
+    """Tabs are often written with no quoting: a quote is plain text if a whole row follows."""
+    tabs = 0
+    while line := next(lines, ""):
+        if '"' not in line:
+            tabs = line.count("\t") or tabs
+        elif UNCLOSED_QUOTE.search(line) and line.count("\t") >= tabs:
+            ahead, lines = tee(lines)
+            if next(filter(str.strip, ahead), line).count("\t") >= line.count("\t"):
+                line = line.replace('"', "'")
+            del ahead  # it would hold on to every later line
+        yield line
 
-    cells: list[list[str]]
-    texts: list[str]
-    lines: list[int]
 
-
-def read_records(lines: Iterable[str], delimiter: str, first: int, size: int) -> Iterator[Records]:
-    """Yield up to `size` rows at a time. `first` is the number of the first line."""
+def read_rows(lines: Iterable[str], delimiter: str, skip: int) -> Iterator[Row]:
+    """Yield each row as soon as it is whole. `skip` lines were above these."""
+    for_cells: Iterator[str]
     for_cells, for_texts = tee(lines)
     if delimiter == " ":
-        for_cells = (line.strip(" \n") + "\n" for line in for_cells)
+        for_cells = (line.strip(" \r\n") + "\n" for line in for_cells)
+    elif delimiter == "\t":
+        for_cells = _without_bare_quotes(for_cells)
+    csv.field_size_limit(LONGEST_CELL)
     reader = csv.reader(for_cells, delimiter=delimiter, skipinitialspace=True, strict=True)
-    done = 0
-    while True:
-        cells: list[list[str]] = []
-        try:
-            cells.extend(islice(reader, size))
-        except csv.Error as error:
-            line = first + done + sum(1 + "".join(row).count("\n") for row in cells)
-            raise ValueError(f"line {line}: {error}; is a quote left open?") from None
-        if not cells:
-            return
-        texts = list(islice(for_texts, reader.line_num - done))
-        starts: Iterable[int] = range(len(texts))
-        if len(texts) > len(cells):  # a quoted cell spans lines
-            starts = [0, *accumulate(1 + "".join(row).count("\n") for row in cells)]
-            texts = ["".join(texts[a:b]) for a, b in pairwise(starts)]
-        blank = delimiter + ' \t\n"'
-        filled = [text.strip(blank) for text in texts]
-        numbers = [first + done + start for start in compress(starts, filled)]
-        yield Records(list(compress(cells, filled)), list(compress(texts, filled)), numbers)
-        done = reader.line_num
+    line = 1
+    try:
+        for cells, text in zip(reader, for_texts, strict=False):
+            if (end := reader.line_num) > line:  # a quoted cell spans lines
+                text += "".join(islice(for_texts, end - line))
+            yield skip + line, text.rstrip("\r\n"), cells
+            line = end + 1
+    except csv.Error as error:
+        raise ValueError(f"line {skip + line}: {error}; is a quote left open?") from None

@@ -1,17 +1,23 @@
 """`chc stream`: a label out for each row in, with a state file that survives a kill."""
 
+import json
+import math
 import signal
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import asdict
+from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import click
 
-from chc_stream.cli.columns import is_number
-from chc_stream.cli.records import Records, opened
-from chc_stream.cli.table import Layout, NoRowsError, Table
+from chc_stream.arrays import Floats
+from chc_stream.cli.feed import feed_points, open_feed
+from chc_stream.cli.gaps import GapCount, completed, sub_centers
+from chc_stream.cli.records import opened
+from chc_stream.cli.table import Layout
 from chc_stream.model import CHC
 
 SAVE_SECONDS = 60
@@ -57,11 +63,17 @@ def _resumed(state: Path | None, parameters: dict[str, Any]) -> CHC:
     return model
 
 
-def _check_text_columns(table: Table, first: Records, second: Records) -> None:
-    """Columns were judged on one row, so a bad cell there would pass for a text column."""
-    for j, (before, now) in enumerate(zip(first.cells[0], second.cells[0], strict=True)):
-        if is_number(now) and not is_number(before):
-            raise table.columns.bad_cell(first.lines[0], j, before)
+def _named(names: list[str], point: Floats) -> dict[str, float]:
+    """Return a row as the learner takes it; empty if it has a gap."""
+    values = point[0].tolist()
+    return {} if any(map(math.isnan, values)) else dict(zip(names, values, strict=True))
+
+
+def _log_events(model: CHC, file: TextIO) -> None:
+    """Write the events that the newest point brought."""
+    newest = takewhile(lambda event: event.at == model.n_seen, reversed(model.events))
+    for event in reversed(list(newest)):
+        print(json.dumps(asdict(event)), file=file, flush=True)
 
 
 def run(
@@ -71,31 +83,40 @@ def run(
     half_life: float | None,
     state: Path | None,
     save_every: int,
+    events: TextIO | None,
     **layout: Any,
 ) -> None:
     model = _resumed(state, {"eps": eps, "threshold": threshold, "k": k, "half_life": half_life})
+    # A resumed model keeps its features, whatever the first row of this run looks like.
+    learned = next(iter(model.sub_centers.values()), {})
+    layout["columns"] = layout["columns"] or list(map(str, learned))
     interrupts, saved, saved_time = Interrupts(), model.n_seen, time.monotonic()
-    try:
-        with opened("-", layout["encoding"]) as (text, _):
-            table = Table(text, Layout(**layout), live=True)
-            click.echo(table.describe(), err=True)
-            names = table.columns.feature_names
-            for n, (records, points) in enumerate(table.blocks()):
-                if n == 0:
-                    first = records
-                elif n == 1 and layout["columns"] is None:
-                    _check_text_columns(table, first, records)
-                x = dict(zip(names, points[0].tolist(), strict=True))
-                with interrupts.held():
-                    model.learn_one(x)
-                    overdue = time.monotonic() - saved_time > SAVE_SECONDS
-                    if state and (model.n_seen - saved >= save_every or overdue):
+    with opened("-", layout["encoding"]) as (lines, _):
+        table, answered = open_feed(lines, Layout(**layout))
+        if table is None:
+            return  # a stream may end before its first row
+        click.echo(table.describe(), err=True)
+        gaps = GapCount(names := table.columns.feature_names)
+        try:
+            for n, point in enumerate(feed_points(table)):
+                if x := _named(names, point):
+                    with interrupts.held():
+                        model.learn_one(x)
+                        if events:
+                            _log_events(model, events)
+                else:
+                    gaps.add(point)
+                    x = _named(names, completed(point, sub_centers(model, names)))
+                overdue = time.monotonic() - saved_time > SAVE_SECONDS
+                if state and (model.n_seen - saved >= save_every or overdue):
+                    with interrupts.held():
                         model.save(state)
-                        saved, saved_time = model.n_seen, time.monotonic()
-                print(model.predict_one(x), flush=True)
-    except NoRowsError:
-        pass  # a stream may end before its first row
-    finally:
-        if state and model.n_seen > saved:
-            with interrupts.held():
-                model.save(state)
+                    saved, saved_time = model.n_seen, time.monotonic()
+                if n >= answered:
+                    print(model.predict_one(x) if x else -1, flush=True)
+        finally:
+            if state and model.n_seen > saved:
+                with interrupts.held():
+                    model.save(state)
+            if gaps.rows:
+                click.echo(f"{gaps}: labelled from the other features, and not learned.", err=True)

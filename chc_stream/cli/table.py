@@ -1,29 +1,33 @@
-"""A table: where it starts in its file, what its columns are, and its rows in blocks."""
+"""A table: where it starts in its file, and its rows as points."""
 
-from collections import Counter
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, tee
-from typing import TextIO
+from itertools import chain, compress, dropwhile, islice
+from statistics import mode
 
+import numpy as np
+
+from chc_ref.points import LARGEST
 from chc_stream.arrays import Floats
-from chc_stream.cli import columns as kinds
-from chc_stream.cli.records import Records, delimiter_of, read_records
+from chc_stream.cli.cells import Notation, is_number, is_text, proven_mark
+from chc_stream.cli.columns import Columns
+from chc_stream.cli.records import Row, delimiter_of, read_rows
 
-SAMPLE = 1000  # lines from which a file's columns are judged
-SNIFFED_CHARACTERS = 4000
-BLOCK_CELLS = 20_000
+Names = Sequence[str]
 
-
-class NoRowsError(ValueError):
-    """The input ended before its first row of data."""
+SAMPLE_LINES, SAMPLE_CELLS = 1000, 100_000
+BLOCK_ROWS = 200  # few enough to stay in the processor's cache
+EMPTY = ',;|\t "-`'  # bare delimiters, a ruled line or a code fence
+TOTAL = re.compile(r"\W*((grand )?totals?|sum)\W*", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
 class Layout:
-    """What the user said of the table. `None` is left to be detected."""
+    """What the user said of the table. What is not given is detected."""
 
-    columns: str | None
+    columns: Names
+    exclude: Names
     delimiter: str | None
     decimal: str | None
     header: bool | None
@@ -31,140 +35,116 @@ class Layout:
     encoding: str
 
 
-def _top(text: TextIO, live: bool) -> list[str]:
-    """Read the first lines; of a live stream, no further than its first row of numbers."""
-    if not live:
-        return list(islice(text, SAMPLE))
-    lines = []
-    for line in text:
-        lines.append(line)
-        parts = line.translate(str.maketrans(',;|"', "    ")).split()
-        numbers = sum(map(kinds.is_number, parts))
-        if numbers and (len(lines) > 1 or 2 * numbers > len(parts)):  # a title may hold a year
-            break
-    return lines
+def _find_header(rows: list[Row], layout: Layout) -> tuple[Row | None, int]:
+    """Return the row of names above the numbers, and how many of `rows` come before the data."""
+    if layout.header is not None:
+        return (rows[0], 1) if layout.header else (None, 0)
+    shapes = [tuple(map(is_number, cells)) for _, _, cells in rows]
+    if not any(map(any, shapes)):  # a stream's numbers may be yet to come
+        at = max((i for i, (_, _, cells) in enumerate(rows) if any(map(is_text, cells))), default=0)
+        return rows[at], at + 1
+    usual = mode(filter(any, reversed(shapes)))
+    top = range(shapes.index(usual) + 1)
+    over_numbers = [list(compress(rows[i][2], usual)) for i in top]
+    worded = [i for i in top if len(shapes[i]) == len(usual) and any(map(is_text, over_numbers[i]))]
+
+    def fitness(i: int) -> tuple[int, bool, bool]:
+        """Comments, titles and units name fewer things than a header does, or stand apart."""
+        line, text, cells = rows[i]
+        return len(set(filter(is_text, cells))), rows[i + 1][0] == line + 1, text[0] != "#"
+
+    if names := [i for i in worded if not any(map(is_number, over_numbers[i]))]:
+        at = 0 if layout.skip is not None and 0 in names else max(names, key=fitness)
+        # A word that starts with a digit is a typo in the data sooner than a unit.
+        has_units = at + 1 in names and not re.search(r"\b\d", rows[at + 1][1])
+        return rows[at], at + 1 + has_units
+    at = next((i for i in top if rows[i][1][0] != "#"), top[-1])
+    if at in worded or len(shapes[at]) != len(usual) or _may_be_names(over_numbers[at], rows):
+        raise ValueError(
+            f"line {rows[at][0]}, {rows[at][1][:60]!r}, may be a title, a header or a row of data: "
+            "give --skip with the number of lines above the table, and --header or --no-header"
+        )
+    return None, at
 
 
-def _looks_numbered(rows: list[list[str]]) -> bool:
-    """Test for 0, 1, ... above fractions, as pandas writes unnamed columns."""
-    counting = [cell.strip() for cell in rows[0]] == list(map(str, range(max(len(rows[0]), 2))))
-    return counting and any("." in cell for row in rows for cell in row)
+def _may_be_names(cells: list[str], rows: list[Row]) -> bool:
+    """Test for 2020, 2021, ..., or for pandas' 0, 1, ... above fractions."""
+    firsts = [*range(1900, 2100), *[0] * any("." in text for _, text, _ in rows)]
+    return any(cells == list(map(str, range(n, n + max(len(cells), 2)))) for n in firsts)
 
 
 class Table:
-    """Reads as far as it must to know the columns; `blocks` reads the rest."""
+    """Judges a table by its first `sample` lines, and reads the rest only when asked."""
 
     def __init__(
-        self,
-        text: TextIO,
-        layout: Layout,
-        labels: Sequence[str] = (),
-        label_option: str = "",
-        live: bool = False,
+        self, lines: Iterator[str], layout: Layout, sample: int = SAMPLE_LINES, **labels: Names
     ) -> None:
-        first = 1 + sum(1 for _ in islice(text, layout.skip or 0))
-        top = _top(text, live)
-        filled = [line for line in top if line.strip()]
-        if not filled:
-            raise NoRowsError("the table is empty")
-        if "\0" in "".join(filled):
-            raise ValueError("the table holds NUL bytes: save it as CSV, or give --encoding utf-16")
-        sniffed = filled[: max(10, SNIFFED_CHARACTERS // len(filled[-1]))]
-        self.delimiter = delimiter_of(sniffed, layout.delimiter)
+        """`labels` holds the columns of labels, under the option that names them."""
+        skip = layout.skip or 0
+        top = list(islice(lines, skip, skip + sample))
+        self.delimiter = layout.delimiter or delimiter_of(top)
+        rows, first = read_rows(chain(top, lines), self.delimiter, skip), []
+        for row in dropwhile(lambda row: not row[1], rows):
+            first.append(row)
+            if row[0] + row[1].count("\n") >= skip + len(top):
+                break  # a live stream must not be asked for one row too many
+        if not (filled := [row for row in first if row[1].strip(EMPTY)]):
+            raise ValueError("the table is empty")
+        filled = filled[: max(20, SAMPLE_CELLS // len(filled[-1][2]))]
+        self.header, start = _find_header(filled, layout)
+        self._left_out = [row for row in filled[:start] if row is not self.header]
+        self.first_rows = first[first.index(filled[start - 1]) + 1 :] if start else first
+        self.rows = chain(self.first_rows, rows)
 
-        for_sample, self._lines = tee(chain(top, text))
-        sample = next(read_records(for_sample, self.delimiter, first, len(top)))
-        start, has_header = self._find_start(sample, layout)
-        self.header = sample.texts[start - 1].rstrip("\n") if has_header else None
-        self.title_lines = start - has_header
-        self._skipped, self._first = sample.lines[start] - first, sample.lines[start]
-
-        rows = sample.cells[start:]
-        names = [cell.strip() for cell in sample.cells[start - 1]] if has_header else None
-        self.columns = self._find_columns(names, rows, layout, labels, label_option)
-        self._block = 1 if live else BLOCK_CELLS // len(self.columns.names) + 1
-
-    @staticmethod
-    def _find_start(sample: Records, layout: Layout) -> tuple[int, bool]:
-        """Return the first row of data, and whether the row above it is a header."""
-        rows = sample.cells
-        shapes = [tuple(map(kinds.is_number, row)) for row in rows]
-        usual = Counter(shape for shape in reversed(shapes) if any(shape)).most_common(1)
-        if not usual:
-            error = NoRowsError if len(rows) < 2 else ValueError
-            raise error("the table has no numbers; if it is misread, give --delimiter")
-        shape = usual[0][0]
-
-        def is_names(i: int) -> bool:
-            over_numbers = [cell for cell, number in zip(rows[i], shape, strict=False) if number]
-            texts = any(map(kinds.is_text, over_numbers))
-            return (
-                len(rows[i]) == len(shape) and texts and not any(map(kinds.is_number, over_numbers))
-            )
-
-        if layout.header is not None:
-            if layout.header and len(rows) < 2:
-                raise NoRowsError("the table has a header but no rows")
-            return int(layout.header), layout.header
-        above = shapes.index(shape)
-        headers = [i for i in range(above) if is_names(i) and all(map(str.strip, rows[i][1:]))]
-        headers = headers or [i for i in range(above) if is_names(i)][-1:]
-        if layout.skip is not None and headers[:1] == [0]:
-            return 1, True
-        if headers:
-            # Of two such rows with no empty line between, the second may be bad data.
-            touching = [i for i in headers if sample.lines[i] == sample.lines[headers[-1]] - 1]
-            if not touching:
-                return headers[-1] + 1, True
-        elif not above and not _looks_numbered(rows):
-            return 0, False
-        elif all(row[0].startswith("#") for row in rows[:above]) and above:
-            return above, False
-        doubt = max(above - 1, 0)
-        raise ValueError(
-            f"line {sample.lines[doubt]}, {sample.texts[doubt].strip()[:60]!r}, may be a title, a "
-            "header or a row of data: give --skip with the number of lines above the table, "
-            "and --header or --no-header"
+        names = (
+            self.header[2] if self.header else [str(j + 1) for j in range(len(filled[start][2]))]
         )
-
-    def _find_columns(
-        self,
-        header: list[str] | None,
-        rows: list[list[str]],
-        layout: Layout,
-        label_names: Sequence[str],
-        label_option: str,
-    ) -> kinds.Columns:
-        header = header or [str(j + 1) for j in range(len(rows[0]))]
-        names = [name or str(j + 1) for j, name in enumerate(header)]
-        cells = [[row[j] for row in rows if j < len(row)] for j in range(len(names))]
-        labels = kinds.positions(label_names, names, label_option)
-        if layout.columns is not None:
-            features = kinds.positions(layout.columns.split(","), names, "--columns")
-            if set(features) & set(labels):
-                raise ValueError(f"--columns and {label_option} name the same column")
-        else:
-            numeric = [
-                j for j in range(len(names)) if j not in labels and kinds.holds_numbers(cells[j])
-            ]
-            features = [
-                j for j in numeric if not kinds.numbers_rows(header[j], cells[j])
-            ] or numeric
-            if not features:
-                raise ValueError("no column of numbers is left to cluster; see --columns")
-        numbers = [cell for j in features for cell in cells[j]]
-        decimal = layout.decimal or kinds.decimal_mark(numbers, self.delimiter)
-        return kinds.Columns(names, features, labels, decimal)
+        cells = [[c[j] for _, _, c in filled[start:] if j < len(c)] for j in range(len(names))]
+        self.columns = Columns(
+            names, cells, columns=layout.columns, exclude=layout.exclude, **labels
+        )
+        marks = {j: layout.decimal or proven_mark(cells[j]) for j in self.columns.features}
+        usual = next(filter(None, marks.values()), None)
+        self._notations = {j: Notation(cells[j], marks[j] or usual, self.delimiter) for j in marks}
 
     def describe(self) -> str:
-        title = (
-            f" Lines above the header, left out: {self.title_lines}." if self.title_lines else ""
-        )
-        return self.columns.describe() + title
+        lines = "; ".join(f"line {line}, {text[:40]!r}" for line, text, _ in self._left_out[-5:])
+        left_out = f"\nLeft out as titles, units or totals ({len(self._left_out)}): {lines}."
+        return self.columns.describe() + (left_out if lines else "")
 
-    def blocks(self) -> Iterator[tuple[Records, Floats]]:
-        """Yield the rows of data with their features. This can be done once."""
-        lines = islice(self._lines, self._skipped, None)
-        for records in read_records(lines, self.delimiter, self._first, self._block):
-            if records.cells:
-                yield records, self.columns.points(records)
+    def blocks(self) -> Iterator[tuple[list[Row], Floats]]:
+        """Yield the rows that are not empty, with their features. This can be done once."""
+        self.columns.require_features()
+        rows = (row for row in self.rows if row[1].strip(EMPTY))
+        block = list(islice(rows, BLOCK_ROWS))
+        while following := list(islice(rows, BLOCK_ROWS)):
+            yield block, self.points(block)
+            block = following
+        if block and TOTAL.fullmatch("".join(filter(is_text, block[-1][2]))):
+            self._left_out.append(block.pop())
+        yield block, self.points(block)
+
+    def points(self, rows: list[Row]) -> Floats:
+        """Return the rows' features, with NaN for a gap. An error names the line and column."""
+        width = len(self.columns.names)
+        for line, _, cells in rows:
+            if len(cells) != width:
+                raise ValueError(
+                    f"line {line} has {len(cells)} cells, but the table has {width} columns; "
+                    "if that is misread, give --delimiter or --skip"
+                )
+        values = [how.read([c[j] for _, _, c in rows]) for j, how in self._notations.items()]
+        points = np.array(values, float).T
+        if (bad := abs(points) > LARGEST).any():
+            n, i = np.argwhere(bad)[0]
+            raise self.bad_cell(rows[n], self.columns.features[i])
+        return points
+
+    def bad_cell(self, row: Row, j: int) -> ValueError:
+        line, _, cells = row
+        doubt = f"has a doubtful decimal mark (see --decimal), unit or size (±{LARGEST} at most)"
+        return ValueError(
+            f"line {line}, column {self.columns.names[j]!r}: {cells[j][:60]!r} "
+            f"{doubt if is_number(cells[j]) else 'is not a finite number'}; "
+            "mend it, or leave the column out with --exclude"
+        )

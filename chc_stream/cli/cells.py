@@ -1,0 +1,66 @@
+"""What a cell holds: a number, a gap or text."""
+
+import math
+import re
+from collections.abc import Sequence
+from statistics import mode
+
+GAP = re.compile(r"|[-–—?.]|#?n/?a|<na>|nan|null|none|\\n|#[a-z/0]+[!?]", re.IGNORECASE)
+# The surrogates are Windows-1252's euro, pound and no-break space, read as UTF-8.
+UNIT = re.compile("[$€£¥%\udc80\udca3]|$")
+PLAIN = str.maketrans("−(\udca0’．", "-- '.", ")")  # an accountant's brackets are a minus
+PATTERN = r"[-+]?([1-9]\d?\d?([{1}'\s]\d\d\d)+|\d+|(?=[{0}]\d))([{0}]\d*)?([eE][-+]?\d+)?"
+NUMBER = {signs[0]: re.compile(PATTERN.format(*signs)) for signs in (".,", ",.")}
+
+
+def marks(cell: str) -> list[str]:
+    """Return the decimal marks under which a cell is a number: "1,234" is one under both."""
+    bare = UNIT.sub("", cell).translate(PLAIN).strip()
+    return [mark for mark in NUMBER if NUMBER[mark].fullmatch(bare)]
+
+
+def is_number(cell: str) -> bool:
+    return bool(marks(cell))
+
+
+def is_gap(cell: str) -> bool:
+    return GAP.fullmatch(cell.strip()) is not None
+
+
+def is_text(cell: str) -> bool:
+    return not is_gap(cell) and not is_number(cell)
+
+
+def proven_mark(cells: Sequence[str]) -> str | None:
+    """Return the decimal mark of the cells that can be read in only one way, if there are any."""
+    return mode([found[0] for found in map(marks, cells) if len(found) == 1] or [None])
+
+
+class Notation:
+    """How a column writes its numbers. While its decimal mark is unknown, a comma is refused."""
+
+    def __init__(self, cells: Sequence[str], mark: str | None, delimiter: str) -> None:
+        numbers = list(filter(is_number, cells))
+        if mark is None and delimiter == ";":  # the custom where decimals have commas
+            if 0 < len(points := [cell for cell in numbers if "." in cell]) < len(numbers):
+                raise ValueError(f"the point in {points[0]!r} may part thousands: give --decimal")
+            mark = "," if "," in "".join(numbers) else None
+        self._mark, self._unit = mark, mode([UNIT.findall(cell)[0] for cell in numbers] or [""])
+
+    def _number(self, cell: str) -> float:
+        bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self._mark or "."
+        if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self._mark):
+            return math.nan if is_gap(bare) else math.inf
+        return float(re.sub(rf"[^-+\deE{mark}]", "", bare).replace(",", "."))
+
+    def read(self, cells: list[str]) -> list[float]:
+        """Return the values: NaN for a gap, and infinity for a cell that is no number."""
+        swapped = (cell.replace(".", "?").replace(",", ".") for cell in cells)
+        quick = map(float, swapped if self._mark == "," else cells)
+        values: list[float] = []
+        while len(values) < len(cells):
+            try:
+                values.extend(quick)  # stops at a cell that is not plain, and goes on after it
+            except ValueError:
+                values.append(self._number(cells[len(values)]))
+        return values
