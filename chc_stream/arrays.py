@@ -23,19 +23,34 @@ def squared_norms(rows: Floats) -> Floats:
     return np.einsum("...j,...j->...", rows, rows)
 
 
-def sum_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    """Add up the values, or the rows, of each group."""
+def sum_by(groups: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Floats:
+    """Add up the values of each group, or its rows, which may have weights."""
     if values.ndim == 1:
         return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
     n = len(groups)
-    return np.asarray(csc_array((np.ones(n), groups, np.arange(n + 1)), (n_groups, n)) @ values)
+    weights = np.ones(n) if weights is None else weights
+    return np.asarray(csc_array((weights, groups, np.arange(n + 1)), (n_groups, n)) @ values)
 
 
 def max_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    """Find the largest value of each group; -inf for an empty one."""
-    largest = np.full(n_groups, -np.inf)
-    np.maximum.at(largest, groups, values)
+    """Find the largest value of each group, or of each column. NaN stands for none."""
+    if values.ndim == 2:
+        return np.column_stack([max_by(groups, column, n_groups) for column in values.T])
+    largest = np.full(n_groups, np.nan)
+    np.fmax.at(largest, groups, values)
     return largest
+
+
+def min_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
+    return -max_by(groups, -values, n_groups)
+
+
+def earlier_equals(values: Ints) -> Ints:
+    """Count, for each value, how often it has come before."""
+    order = np.argsort(values, kind="stable")
+    counts = np.empty(len(values), np.int64)
+    counts[order] = np.arange(len(values)) - values[order].searchsorted(values[order])
+    return counts
 
 
 def renumber(labels: Ints) -> Ints:
@@ -80,7 +95,12 @@ def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
     return (np.cumsum(roots == np.arange(n_nodes)) - 1)[roots]
 
 
-def weighted_median(values: Floats, weights: Floats) -> float:
-    order = np.argsort(values)
-    below = np.cumsum(weights[order])
-    return float(values[order[np.searchsorted(below, below[-1] / 2)]])
+def quantile(values: Floats, weights: Floats, share: float) -> float:
+    return float(quantile_by(np.zeros(len(values), np.int64), values, weights, share)[0])
+
+
+def quantile_by(groups: Ints, values: Floats, weights: Floats, share: Floats | float) -> Floats:
+    """Find the weighted quantile of each group. Groups are numbered from 0, with no gaps."""
+    order = np.lexsort((values, groups))
+    below = (weights / sum_by(groups, weights, 0)[groups])[order].cumsum()
+    return values[order[below.searchsorted(np.arange(groups.max() + 1) + share)]]

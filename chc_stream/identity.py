@@ -1,14 +1,22 @@
 """Lasting labels: matching each new partition to the last one, and recording what changed."""
 
-from dataclasses import dataclass, field
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from functools import cached_property
+from math import isnan, nan
 from typing import Literal
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.sub_clusters import SubClusters
+from chc_stream.arrays import Floats, Ints, min_by, sum_by
+from chc_stream.summary.search import Index
+from chc_stream.summary.sub_clusters import SubClusters
+
+Kind = Literal["birth", "split", "merge", "death"]
 
 MOST_EVENTS = 1000
+FADED = 5  # points
 PARENT_SHARE = 0.25  # a new cluster that owes this much of its weight to an old one split off
 
 
@@ -26,12 +34,15 @@ class Event:
         The cluster that was born or died; the one that kept its label in a merge or split.
     others
         The labels that a merge ended, or that a split began.
+    time
+        The latest `t` that had been learned then; `None` if there was none.
     """
 
-    kind: Literal["birth", "split", "merge", "death"]
+    kind: Kind
     at: int
     label: int
     others: tuple[int, ...] = ()
+    time: datetime | float | None = None
 
     def __str__(self) -> str:
         others = ", ".join(map(str, self.others))
@@ -41,28 +52,58 @@ class Event:
             "merge": f"took in {others}",
             "death": "died",
         }
-        return f"At point {self.at:,}, cluster {self.label} {what[self.kind]}."
+        when = "" if self.time is None else f" ({self.time})"
+        return f"At point {self.at:,}{when}, cluster {self.label} {what[self.kind]}."
 
 
 @dataclass(frozen=True)
-class Ledger:
-    """The sub-clusters as they were last labelled, and the events that led there."""
+class Clusters:
+    """The sub-clusters as they were labelled at one moment, and the events that led there."""
 
-    at: int = 0
-    next_label: int = 0
+    at: tuple[int, float] = (0, nan)  # the count of points, and the latest time
     events: tuple[Event, ...] = ()
     ids: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     labels: Ints = field(default_factory=lambda: np.empty(0, np.int64))
     counts: Floats = field(default_factory=lambda: np.empty(0))
     reaches: Floats = field(default_factory=lambda: np.empty(0))
     centers: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    next_label: int = 0  # no lower label is ever given again
+    used: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # nor are these
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.centers)
 
     def survivors(self, table: SubClusters) -> tuple[Ints, Ints]:
         """Return the rows, here and in `table`, of the sub-clusters that are in both."""
         _, then, now = np.intersect1d(self.ids, table.ids, assume_unique=True, return_indices=True)
         return then, now
 
-    def updated(self, at: int, table: SubClusters, groups: Ints, reaches: Floats) -> "Ledger":
+    def in_order(self, table: SubClusters, groups: Ints, new: list[int]) -> list[int]:
+        """Name new groups by the next numbers, as the reference does."""
+        first = max(self.next_label, int(self.used.max(initial=-1)) + 1)
+        return list(range(first, first + len(new)))
+
+    def by_first_point(self, table: SubClusters, groups: Ints, new: list[int]) -> list[int]:
+        """Name each new group by the place in the stream of an early member, counted from 0.
+
+        A read may name a group that is never committed. Named so, that label cannot come
+        to mean another cluster, though the read has left no trace.
+        """
+        places = np.r_[table.first_seen[:, 0], table.last_seen[:, 0]].astype(np.int64) - 1
+        free = (places >= self.next_label) & ~np.isin(places, self.used)
+        owners = np.tile(groups, 2)[free] + 1
+        first = min_by(owners, places[free].astype(float), groups.max() + 2)[1:]
+        return np.nan_to_num(first[new], nan=-1).astype(np.int64).tolist()
+
+    def updated(
+        self,
+        at: tuple[int, float],
+        table: SubClusters,
+        groups: Ints,
+        reaches: Floats,
+        name: "Naming",
+    ) -> "Clusters":
         """Give lasting labels to `groups`, a partition of `table` numbered from 0.
 
         An old label goes to the group that has most of its weight. Where several
@@ -71,34 +112,72 @@ class Ledger:
         heirs: dict[int, int] = {}
         label_of: dict[int, int] = {}
         parents: dict[int, tuple[int, float]] = {}
-        changes: dict[tuple[Literal["split", "merge"], int], list[int]] = {}
+        changes: dict[tuple[Kind, int], list[int]] = {}
+        faded = self._faded(table)
         for old, group, weight in self._overlaps(table, groups):
             parents.setdefault(group, (old, weight))
             if old not in heirs:
                 heirs[old] = group
-                if label_of.setdefault(group, old) != old:
+                if label_of.setdefault(group, old) != old and old not in faded:
                     changes.setdefault(("merge", label_of[group]), []).append(old)
 
-        dead = set(self.labels.tolist()) - heirs.keys() - {-1}
-        events = [Event("death", at, label) for label in sorted(dead)]
+        dead = (set(self.labels.tolist()) - heirs.keys() | faded) - {-1, *label_of.values()}
+        ends: list[tuple[Kind, int]] = [("death", label) for label in sorted(dead)]
         sizes = sum_by(groups + 1, table.counts, 1)[1:].tolist()
-        next_label = self.next_label
-        for group, size in enumerate(sizes):
-            if group not in label_of:
-                label_of[group] = next_label
-                parent, weight = parents.get(group, (-1, 0.0))
-                if weight >= PARENT_SHARE * size:
-                    changes.setdefault(("split", label_of[heirs[parent]]), []).append(next_label)
-                else:
-                    events.append(Event("birth", at, next_label))
-                next_label += 1
-        events += [Event(kind, at, label, tuple(rest)) for (kind, label), rest in changes.items()]
+        new = [group for group in range(len(sizes)) if group not in label_of]
+        names = name(self, table, groups, new) if new else []
+        for group, label in zip(new, names, strict=True):
+            label_of[group] = label
+            parent, weight = parents.get(group, (-1, 0.0))
+            if label >= 0 and weight >= PARENT_SHARE * sizes[group]:
+                changes.setdefault(("split", label_of[heirs[parent]]), []).append(label)
+            elif label >= 0:
+                ends.append(("birth", label))
+        time = None if isnan(at[1]) else at[1]
+        events = [Event(kind, at[0], label, (), time) for kind, label in ends]
+        events += [
+            Event(kind, at[0], label, tuple(rest), time) for (kind, label), rest in changes.items()
+        ]
 
         labels = np.array([*map(label_of.get, range(len(sizes))), -1])[groups]
         history = (*self.events, *events)[-MOST_EVENTS:]
-        return Ledger(
-            at, next_label, history, table.ids, labels, table.counts, reaches, table.centers
+        return replace(self, events=history).moved(at, table, labels, reaches)._using(table, names)
+
+    def moved(
+        self, at: tuple[int, float], table: SubClusters, labels: Ints, reaches: Floats
+    ) -> "Clusters":
+        """Put the same clusters on a newer table."""
+        return replace(
+            self,
+            at=at,
+            ids=table.ids,
+            labels=labels,
+            counts=table.counts,
+            reaches=reaches,
+            centers=table.centers,
         )
+
+    def _using(self, table: SubClusters, names: list[int]) -> "Clusters":
+        """Note labels as used. Only those that could be given again need be remembered."""
+        if not names:
+            return self
+        used = np.union1d(self.used, names)
+        used = used[used >= self.next_label]
+        unbroken = int((used == self.next_label + np.arange(len(used))).sum())
+        if unbroken == len(used):
+            return replace(self, next_label=self.next_label + unbroken, used=used[:0])
+        places = np.r_[table.first_seen[:, 0], table.last_seen[:, 0]] - 1
+        kept = np.isin(used, np.r_[places, self.labels])
+        return replace(self, used=used[kept | (used == used[-1])])
+
+    def _faded(self, table: SubClusters) -> set[int]:
+        """Return the labels that have little left. If a neighbour takes that in, it is a death."""
+        then, now = self.survivors(table)
+        labels, which = np.unique(self.labels[then], return_inverse=True)
+        before, after = (
+            sum_by(which, counts, 0) for counts in (self.counts[then], table.counts[now])
+        )
+        return set(labels[(after < before) & (sum_by(which, table.sizes[now], 0) < FADED)].tolist())
 
     def _overlaps(self, table: SubClusters, groups: Ints) -> list[tuple[int, int, float]]:
         """List (old label, group, weight that they share), the heaviest first."""
@@ -110,3 +189,6 @@ class Ledger:
         order = np.argsort(-weights, kind="stable")
         old, new = np.divmod(pairs[order], len(table))
         return list(zip(old.tolist(), new.tolist(), weights[order].tolist(), strict=True))
+
+
+Naming = Callable[[Clusters, SubClusters, Ints, list[int]], list[int]]

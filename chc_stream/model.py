@@ -3,6 +3,8 @@
 import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import replace
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -13,31 +15,25 @@ from chc_ref.competition import REACH
 from chc_ref.indices import PAPER_INDICES
 from chc_ref.points import in_range
 from chc_ref.report import Report
-from chc_stream import shards, storage
-from chc_stream.advice import advice
-from chc_stream.identity import Event, Ledger
+from chc_stream import settings, shards, storage
+from chc_stream.arrays import Floats
+from chc_stream.description import Description, describe
+from chc_stream.identity import Event
 from chc_stream.inputs.batches import Batch
-from chc_stream.inputs.features import WEIGHTS, Features, as_mapping
-from chc_stream.rules import AutomaticChoice, PaperRule
-from chc_stream.summary import Summary
+from chc_stream.inputs.features import WEIGHTS
+from chc_stream.inputs.times import as_given
+from chc_stream.learner import Learner
+from chc_stream.partition import tree
+from chc_stream.summary.advice import advice
+from chc_stream.summary.fixed import FixedRadius
 from chc_stream.view import View
-
-AUTOMATIC_CAP, GIVEN_CAP, LARGEST_CAP = 1500, 10_000, 100_000
-FIRST_CHECKPOINT = 64
-
-
-def _whole(value: Any, name: str, low: int, high: int) -> int:
-    if not (number := in_range(value, name, low, high)).is_integer():
-        raise ValueError(f"{name} must be a whole number, not {value}")
-    return int(number)
 
 
 class CHC(base.Clusterer):
     """Competitive hierarchical clustering of a stream, in one pass and bounded memory.
 
     What you leave out is chosen from the data. With both `eps` and `threshold`,
-    the paper's rule applies untouched. Distances are Euclidean, so give the
-    features comparable scales.
+    the paper's rule applies untouched. Features of different units need `scale=True`.
 
     Parameters
     ----------
@@ -48,7 +44,14 @@ class CHC(base.Clusterer):
     k
         The number of clusters, if you know it. Not with `threshold`.
     half_life
-        A point's weight halves after this many more points. By default it never fades.
+        A point's weight halves after this many more points or, given a `timedelta`, after
+        this long by the times passed as `t`. By default it never fades.
+    metric
+        `"euclidean"`; `"cosine"`, where `eps` is 1 less the cosine; or `"haversine"`, for two
+        features, latitude then longitude in degrees, where `eps` is in km.
+    scale
+        If true, each feature is divided by its running standard deviation, for the old
+        points as for the new. `eps` is then in those units; centres stay in yours.
     sparse
         If true, an absent feature is 0 and new features may appear.
     reach
@@ -56,10 +59,11 @@ class CHC(base.Clusterer):
     relative
         If false, `threshold` is the limit on a link's weight itself.
     window
-        How many of the newest points are kept, so that their votes can follow the centres:
+        How many of the newest points are kept before they are added to the summary:
         by default 8,192, or 4,096 if `eps` is given.
     max_sub_clusters
-        The cap on the summary: by default 1,500, or 10,000 if `eps` is given.
+        The cap on the summary: by default 10,000 if `eps` is given, and otherwise 1,500,
+        which grows up to 6,000 where the data has that many separate clusters.
 
     Examples
     --------
@@ -78,45 +82,27 @@ class CHC(base.Clusterer):
         threshold: float | None = None,
         *,
         k: int | None = None,
-        half_life: float | None = None,
+        half_life: float | timedelta | None = None,
+        metric: str = "euclidean",
+        scale: bool = False,
         sparse: bool = False,
         reach: float = REACH,
         relative: bool = True,
         window: int | None = None,
         max_sub_clusters: int | None = None,
     ) -> None:
-        self.eps = None if eps is None else in_range(eps, "eps")
-        self.threshold = None if threshold is None else in_range(threshold, "threshold", low=0)
-        self.half_life = None if half_life is None else in_range(half_life, "half_life")
-        self.sparse, self.relative = bool(sparse), bool(relative)
-        self.reach = in_range(reach, "reach")
+        p = settings.checked(
+            eps=eps, threshold=threshold, k=k, half_life=half_life, metric=metric, scale=scale,
+            sparse=sparse, reach=reach, relative=relative, window=window,
+            max_sub_clusters=max_sub_clusters,
+        )  # fmt: skip
+        self.eps, self.threshold, self.k = p["eps"], p["threshold"], p["k"]
+        self.half_life, self.metric, self.scale = p["half_life"], p["metric"], p["scale"]
+        self.sparse, self.reach, self.relative = p["sparse"], p["reach"], p["relative"]
+        self.window, self.max_sub_clusters = p["window"], p["max_sub_clusters"]
         self._window_given = window is not None
-        if window is None:
-            window = 8192 if eps is None else 4096
-        self.window = _whole(window, "window", 1, 10_000_000)
-        cap = AUTOMATIC_CAP if eps is None else GIVEN_CAP
-        self.max_sub_clusters = None
-        if max_sub_clusters is not None:
-            self.max_sub_clusters = cap = _whole(
-                max_sub_clusters, "max_sub_clusters", 10, LARGEST_CAP
-            )
-        self.k = None if k is None else _whole(k, "k", 1, min(cap // 2, 1000))
-        if k is not None and threshold is not None:
-            raise ValueError("give k or threshold, not both: each decides the merge")
-
-        self._rule: PaperRule | AutomaticChoice = AutomaticChoice(self.k, self.threshold)
-        if self.eps is not None and self.threshold is not None:
-            self._rule = PaperRule(self.threshold, self.relative)
-        elif not relative:
-            raise ValueError("relative=False needs both eps and threshold")
-        self._features = Features([], self.sparse)
-        self._summary = Summary(self._features.width, self.eps, self.reach, self.half_life, cap)
-        self._ledger = Ledger()
-        self._view: View | None = None
+        self._learner = Learner(settings.empty_state(p))
         self._warned: set[str] = set()
-        # Under fading, what has faded must retire promptly, so the window settles sooner.
-        self._stride = int(min(self.window, max((self.half_life or np.inf) / 2, 32)))
-        self._next_checkpoint = min(FIRST_CHECKPOINT, self._stride)
 
     def _get_params(self) -> dict[str, Any]:
         # A default window depends on `eps`, so a clone must work out its own.
@@ -131,197 +117,182 @@ class CHC(base.Clusterer):
         if fixed := sorted(new_attrs.keys() - self._mutable_attributes):
             raise ValueError(f"{', '.join(fixed)} cannot change in an existing model")
         checked = self.clone(new_attrs)
-        if self.n_seen:
-            self._ledger = checked._rule.afresh(self._summary, self._ledger)
+        state = self._learner.state.under(checked._learner.state.rule)
         super().mutate({name: getattr(checked, name) for name in new_attrs})
-        self._rule, self._view = checked._rule, None
+        self._learner = Learner(state)
 
-    def learn_one(self, x: Mapping[Any, Any], w: float = 1.0) -> None:
-        """Learn one point, of weight `w`. Bad input raises and changes nothing."""
+    def learn_one(self, x: Mapping[Any, Any], w: float = 1.0, t: Any = None) -> None:
+        """Learn one point, of weight `w`. Bad input raises and changes nothing.
+
+        `t` is its time: a `datetime`, a NumPy `datetime64`, or a number of seconds.
+        """
         if type(w) is not float or w != 1.0:
             w = in_range(w, "w", *WEIGHTS)
-        summary = self._summary
-        if summary.n_seen and not self.sparse:
-            features = self._features
-        else:
-            features = self._features.including(x := as_mapping(x))
-        point = features.point(x)
-        mark = self._features, self._ledger, self._next_checkpoint, summary.mark()
-        try:
-            if features is not self._features:
-                self._adopt(features)
-            summary.add_one(point, w)
-            if due := summary.n_seen == self._next_checkpoint:
-                self._checkpoint()
-        except BaseException:
-            self._return_to(mark)
-            raise
-        if due:
+        if self._learner.learn_one(x, w, t):
             self._warn()
 
-    def learn_many(self, X: Any, w: Any = None) -> None:
+    def learn_many(self, X: Any, w: Any = None, t: Any = None) -> None:
         """Learn the rows of an array or data frame, as `learn_one` would one by one.
 
-        `w` is one weight, or one for each row. A bad row keeps the whole batch out.
-        After an interruption, `n_seen` says how many rows went in.
+        `w` and `t` are each one value, or one for each row. A bad row keeps the whole batch
+        out. After an interruption, `n_seen` says how many rows went in.
         """
         batch = Batch(X)
-        if not batch.size:
-            return
-        features, weights = self._features.including(batch.names(self._features)), batch.weights(w)
-        batch.check(features)  # every row, before any is learned
-        self._view = None
-        summary, first_checkpoint = self._summary, self._next_checkpoint
-        for rows, points in batch.points(features):
-            rest = weights[rows].astype(float)
-            while len(points):
-                room = self._next_checkpoint - summary.n_seen
-                mark = self._features, self._ledger, self._next_checkpoint, summary.mark()
-                try:
-                    self._adopt(features)
-                    summary.add_many(points[:room], rest[:room])
-                    if summary.n_seen == self._next_checkpoint:
-                        self._checkpoint()
-                except BaseException:
-                    self._return_to(mark)
-                    raise
-                points, rest = points[room:], rest[room:]
-        if summary.n_seen >= first_checkpoint:
-            self._warn()  # only now, since a warning may be set to raise
-
-    def _return_to(self, mark: tuple[Any, ...]) -> None:
-        """Undo a step that was cut short."""
-        self._features, self._ledger, self._next_checkpoint, summary_mark = mark
-        self._view = None
-        self._summary.return_to(summary_mark)
-
-    def _adopt(self, features: Features) -> None:
-        self._features = features
-        if features.width > self._summary.width:
-            self._summary.widen(features.width)
-
-    def _checkpoint(self) -> None:
-        """Commit labels and events, at places that only the point count decides."""
-        n = self._summary.n_seen
-        if n % self._stride == 0:
-            self._summary.settle()
-        ledger = self._rule.checkpoint(self._summary, self._ledger)
-        if ledger is not self._ledger:
-            self._ledger, self._view = ledger, None
-        self._next_checkpoint = min(n + max(n // 2, 32), n + self._stride - n % self._stride)
+        if batch.size:
+            self._learner.learn_many(batch, w, t)
+            self._warn()
 
     def _warn(self) -> None:
-        for kind, message in advice(self._summary):
-            if kind not in self._warned:
-                self._warned.add(kind)
-                warnings.warn(message, stacklevel=3)
-
-    def _current_view(self) -> View:
-        summary, ledger = self._summary, self._ledger
-        if self._view is None or self._view.at != summary.n_seen:
-            if ledger.at != summary.n_seen:
-                ledger = self._rule.label(summary, ledger)
-            self._view = View(self._features, summary, ledger)
-        return self._view
-
-    def _recent_view(self) -> View:
-        view = self._view
-        if view is not None and self._summary.n_seen < view.expires:
-            return view
-        return self._current_view()
+        if isinstance(summary := self._learner.state.summary, FixedRadius):
+            for kind, message in advice(summary, self.eps):
+                if kind not in self._warned:
+                    self._warned.add(kind)
+                    warnings.warn(message, stacklevel=3)
 
     def predict_one(self, x: Mapping[Any, Any]) -> int:
         """Return the label of a point; -1 if it is in no cluster.
 
         The answer may ignore the newest 5 % of the points, and at most 512 of them.
         """
-        view = self._recent_view()
-        features = view.features if view.at else view.features.including(as_mapping(x))
-        return view.label_one(features.point(x))
+        view = self._learner.recent_view()
+        return view.label_one(view.point(x))
 
-    def predict_many(self, X: Any) -> Any:
-        """Label every row: an array for an array, a series for a data frame."""
-        batch = Batch(X)
+    def predict_many(self, X: Any, k: int | None = None) -> Any:
+        """Label every row: an array for an array, a series for a data frame.
+
+        With `k`, the labels are 0 to `k - 1`, of that level of the hierarchy. The model's own
+        clusters stay as they are.
+        """
+        batch, view = Batch(X), self._learner.current_view()
+        if k is not None:
+            view = view.at_level(settings.whole(k, "k", 1, settings.MOST_CLUSTERS), self.reach)
         labels = np.empty(batch.size, np.int64)
-        if batch.size:
-            view, features = self._current_view(), self._features
-            if not view.at:
-                features = features.including(batch.names(features))
-            for rows, points in batch.points(features):
-                labels[rows] = view.label_many(points)
-        return batch.like_input(labels)
+        for rows, points in view.points(batch):
+            labels[rows] = view.label_many(points)
+        return batch.like_input(labels, "cluster")
+
+    def score_one(self, x: Mapping[Any, Any]) -> float:
+        """Say how unusual a point is, from 0 to 1. A typical point scores about 0.5.
+
+        The answer lags as `predict_one`'s does. Before anything is learned it is 0.
+        """
+        view = self._learner.recent_view()
+        return view.score_one(view.point(x))
+
+    def score_many(self, X: Any) -> Any:
+        """Score every row: an array for an array, a series for a data frame."""
+        batch, view = Batch(X), self._learner.current_view()
+        scores = np.empty(batch.size)
+        for rows, points in view.points(batch):
+            scores[rows] = view.scorer.scores(points)
+        return batch.like_input(scores, "score")
 
     def debug_one(self, x: Mapping[Any, Any]) -> str:
         """Say in words how `predict_one` labels a point."""
-        view = self._recent_view()
-        return view.explain(view.features.point(x) if view.at else [])
+        view = self._learner.recent_view()
+        return view.explain(view.point(x))
+
+    def describe(self) -> Description:
+        """Return a record for each cluster, the heaviest first. The list prints as a table."""
+        view = self._learner.current_view()
+        return describe(view.space, view.state.summary.table, view.clusters.labels)
+
+    def linkage(self) -> Floats:
+        """Return the hierarchy as a SciPy linkage matrix, over `sub_centers` in their order.
+
+        The two groups whose `links` weigh most, over the product of their weights, merge
+        first. A height is the log of how much weaker a merge is than the first. Groups that
+        no link joins merge last, the nearest first.
+        """
+        summary = self._learner.state.summary
+        if len(summary.table) < 2:
+            return np.empty((0, 4))
+        return tree.linkage(tree.LinkTree.of(summary.links(), summary.table.counts), summary.table)
 
     def evaluate(self) -> Report:
         """Compare the partition in use with its alternatives, by DSV, from the summary alone."""
-        if not self._summary.n_seen:
+        if not self.n_seen:
             return dsv.fuse({name: [] for name in PAPER_INDICES})
-        return self._rule.report(self._summary, self._current_view().ledger)
+        view = self._learner.current_view()
+        return view.state.rule.report(view.state.summary, view.state.commit, view.clusters)
 
     @property
     def centers(self) -> dict[int, dict[Hashable, float]]:
         """`{label: {feature: mean}}`, from the same view as `predict_one`."""
-        return {label: dict(center) for label, center in self._recent_view().centers.items()}
+        centers = self._learner.recent_view().centers
+        return {label: dict(center) for label, center in centers.items()}
 
     @property
     def n_clusters(self) -> int:
         """The number of clusters, from the same view as `predict_one`."""
-        return len(self._recent_view().centers)
+        return len(self._learner.recent_view().centers)
 
     @property
     def n_seen(self) -> int:
         """The number of points learned."""
-        return self._summary.n_seen
+        return self._learner.n_seen
 
     @property
     def radius(self) -> float:
-        """`eps`, or the automatic radius, which is 0 until the summary first fills."""
-        return self._summary.radius
+        """`eps`, or else a typical leader's radius, which is 0 until the summary first fills."""
+        state = self._learner.state
+        return self.eps or state.space.metric.distance(state.summary.radius)
 
     @property
     def sub_centers(self) -> dict[int, dict[Hashable, float]]:
         """`{sub-cluster id: {feature: mean}}`. Ids count up from 0 and are never reused."""
-        table = self._summary.table()
-        return self._features.named(table.ids, table.centers)
+        state = self._learner.state
+        return state.space.named(state.summary.table.ids, state.summary.table.centers)
 
     @property
     def sub_counts(self) -> dict[int, float]:
         """`{sub-cluster id: weight}`, after fading."""
-        table = self._summary.table()
+        table = self._learner.state.summary.table
         return dict(zip(table.ids.tolist(), table.counts.tolist(), strict=True))
 
     @property
     def links(self) -> dict[tuple[int, int], float]:
         """`{(id, higher id): weight}`, for the links that exist."""
-        ids, links = self._summary.table().ids, self._summary.links()
+        summary = self._learner.state.summary
+        ids, links = summary.table.ids, summary.links()
         pairs = zip(ids[links.x].tolist(), ids[links.y].tolist(), strict=True)
         return dict(zip(pairs, links.weights.tolist(), strict=True))
 
     @property
     def events(self) -> list[Event]:
         """The newest 1,000 committed births, splits, merges and deaths, oldest first."""
-        return list(self._ledger.events)
+        state = self._learner.state
+        return [
+            replace(e, time=as_given(e.time, state.space.time_kind))
+            if isinstance(e.time, float)
+            else e
+            for e in state.commit.clusters.events
+        ]
+
+    def view(self) -> View:
+        """Return the clusters and the summary as arrays, as `plot` draws them. Not yet stable."""
+        return self._learner.current_view()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file. A failure leaves an existing file whole."""
-        storage.write(storage.state_of(self), path)
+        storage.write(self.__getstate__(), path)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a saved model. No code in the file is run."""
         model = cls.__new__(cls)
-        storage.read(model, path)
+        with storage.reading(path) as saved:
+            model.__setstate__(saved)
         return model
 
-    def __getstate__(self) -> storage.State:
-        return storage.state_of(self)
+    def __getstate__(self) -> storage.Saved:
+        return storage.flattened(self._get_params(), self._learner.state, self._warned)
 
-    def __setstate__(self, state: storage.State) -> None:
-        storage.restore(self, state)
+    def __setstate__(self, saved: storage.Saved) -> None:
+        storage.require_known(saved)
+        CHC.__init__(self, **storage.parameters_of(saved))
+        self._learner = Learner(storage.restored(saved, self._learner.state))
+        self._warned = set(saved["header"]["warned"])
 
     @classmethod
     def merge(cls, models: Iterable["CHC"]) -> Self:
@@ -335,11 +306,7 @@ class CHC(base.Clusterer):
                 if (first := getattr(models[0], name)) != (value := getattr(model, name)):
                     raise ValueError(f"the models differ in {name}: {first} and {value}")
         merged = cls(**parameters)
-        parts = [(model._features, model._summary) for model in models if model.n_seen]
-        if parts:
-            for features, _ in parts:
-                merged._features = merged._features.including(features.names)
-            shards.join(merged._summary, merged._features, parts)
-            merged._checkpoint()
+        if states := [model._learner.state for model in models if model.n_seen]:
+            merged._learner = Learner(shards.join(merged._learner.state, states))
             merged._warn()
         return merged

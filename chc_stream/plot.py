@@ -4,10 +4,12 @@ A label always has the same colour and marker. More than two features are projec
 on the two main axes of the sub-clusters' centres.
 """
 
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy.cluster import hierarchy
 
 from chc_ref import Result
 from chc_ref.report import Report
@@ -22,7 +24,6 @@ require("matplotlib", "plot")
 from matplotlib import pyplot
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
-from matplotlib.ticker import MaxNLocator
 
 # Okabe and Ito's palette, which stays distinct under colour blindness.
 COLORS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442")
@@ -44,22 +45,37 @@ class _Scene:
     centers: Floats
     labels: Ints
     links: dict[tuple[int, int], float]  # by row
-    radius: float
+    radii: Floats
 
     @classmethod
     def of(cls, source: Result | CHC) -> "_Scene":
         if not (source.n_seen if isinstance(source, CHC) else source.labels):
             raise ValueError("there is nothing to draw: no point has been clustered")
         if isinstance(source, CHC):
-            table, labels = source._summary.table(), source._current_view().ledger.labels
-            row = {sub_cluster: j for j, sub_cluster in enumerate(table.ids.tolist())}
-            links = {(row[x], row[y]): weight for (x, y), weight in source.links.items()}
-            return cls(source._features, table.leaders, table.centers, labels, links, source.radius)
+            view = source.view()
+            space, summary = view.space, view.state.summary
+            table, links = summary.table, summary.links()
+            pairs = zip(links.x.tolist(), links.y.tolist(), strict=True)
+            return cls(
+                space.features,
+                space.outside(table.leaders),
+                space.outside(table.centers),
+                view.clusters.labels,
+                dict(zip(pairs, links.weights.tolist(), strict=True)),
+                table.radii * space.plain,  # in other terms, a leader's reach is no circle
+            )
         leaders, centers = np.array(source.leaders), np.array(source.sub_centers)
         labels = np.empty(len(leaders), np.int64)
         labels[source.sub_labels] = source.labels
         features = Features(range(leaders.shape[1]), sparse=False)
-        return cls(features, leaders, centers, labels, source.links, source.eps or 0.0)
+        return cls(
+            features,
+            leaders,
+            centers,
+            labels,
+            source.links,
+            np.full(len(leaders), source.eps or 0.0),
+        )
 
     def flat(self, points: Floats) -> Floats:
         if len(self.features.names) <= 2:
@@ -117,13 +133,13 @@ def sub_clusters(source: Result | CHC, ax: Axes | None = None) -> Axes:
     """Draw each leader with its radius, and the links between centres, thicker by weight."""
     scene, ax = _Scene.of(source), ax or pyplot.gca()
     leaders, centers = scene.flat(scene.leaders), scene.flat(scene.centers)
-    colors, across = [color(label) for label in scene.labels.tolist()], 2 * scene.radius
+    colors, across = [color(label) for label in scene.labels.tolist()], 2 * scene.radii
     discs = EllipseCollection(
         across, across, 0, units="xy", offsets=leaders, offset_transform=ax.transData,
         facecolors=colors, edgecolors=colors, alpha=0.15,
     )  # fmt: skip
     ax.add_collection(discs)
-    ax.update_datalim(np.r_[leaders - scene.radius, leaders + scene.radius])
+    ax.update_datalim(np.r_[leaders - scene.radii[:, None], leaders + scene.radii[:, None]])
     if scene.links:
         weights = np.array(list(scene.links.values()))
         lines = [centers[list(pair)] for pair in scene.links]
@@ -150,18 +166,61 @@ def report(verdict: Report, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def dendrogram(model: CHC, ax: Axes | None = None, leaves: int = 40) -> Axes:
+    """Draw the top of `model.linkage()`, with so many leaves, each in its cluster's colour.
+
+    Count the branches at a height to find a `k` for `predict_many`.
+    """
+    labels, merges = _Scene.of(model).labels, model.linkage()
+    if not len(merges):
+        raise ValueError("there is nothing to draw: the model has one sub-cluster")
+    # Each node takes the label that most of its weight has.
+    tallies = [
+        Counter({label: w})
+        for label, w in zip(labels.tolist(), model.sub_counts.values(), strict=True)
+    ]
+    for left, right in merges[:, :2].astype(int).tolist():
+        tallies.append(tallies[left] + tallies[right])
+
+    def node_color(node: int) -> str:
+        label, weight = tallies[node].most_common(1)[0]
+        return color(label) if weight > 0.9 * tallies[node].total() else GREY
+
+    ax = ax or pyplot.gca()
+    drawn = hierarchy.dendrogram(
+        merges, leaves, "lastp", ax=ax, no_labels=True, link_color_func=node_color
+    )
+    shown = drawn["leaves"] or []
+    feet = merges[-leaves, 2] if leaves <= len(merges) else 0
+    places = 5 + 10 * np.arange(len(shown))
+    ax.scatter(
+        places,
+        np.full(len(places), feet),
+        14,
+        [*map(node_color, shown)],
+        zorder=3,
+        clip_on=False,
+    )
+    ax.set(ylim=(feet, None), xlabel="groups of sub-clusters", ylabel="weakness of the merge")
+    return ax
+
+
 def timeline(model: CHC, ax: Axes | None = None) -> Axes:
     """Draw each cluster's life along the stream, with its merges and splits, from `events`."""
     ax, events = ax or pyplot.gca(), model.events
-    lives = {label: [0, model.n_seen] for label in set(model._ledger.labels.tolist()) - {-1}}
+    alive = set(model.view().state.commit.clusters.labels.tolist()) - {-1}
+    lives = {label: [0, model.n_seen] for label in alive}
     for event in events:
         end = 0 if event.kind in ("birth", "split") else 1
         for label in event.others or (event.label,):
             lives.setdefault(label, [0, model.n_seen])[end] = event.at
+    row = {label: j for j, label in enumerate(sorted({*lives, *(e.label for e in events)}))}
+    for event in events:
         for other in event.others:
-            ax.plot([event.at] * 2, [event.label, other], ":", color=color(other))
-    for label, (start, stop) in lives.items():
-        ax.plot([start, stop], [label] * 2, color=color(label), linewidth=6, solid_capstyle="butt")
-    ax.yaxis.set_major_locator(MaxNLocator(integer=True))
+            ax.plot([event.at] * 2, [row[event.label], row[other]], ":", color=color(other))
+    for label, span in lives.items():
+        ax.plot(span, [row[label]] * 2, color=color(label), linewidth=6, solid_capstyle="butt")
+    named = list(row)[:: len(row) // 15 + 1]
+    ax.set_yticks([row[label] for label in named], map(str, named))
     ax.set(xlabel="points learned", ylabel="cluster")
     return ax

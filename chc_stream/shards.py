@@ -1,47 +1,71 @@
-"""Joining summaries that were learned from different parts of the data."""
+"""Joining states that were learned from different parts of the data."""
 
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 
 from chc_stream.arrays import Floats
-from chc_stream.inputs.features import Features
-from chc_stream.leaders import Leaders
-from chc_stream.links import Links
-from chc_stream.sub_clusters import SubClusters
-from chc_stream.summary import Summary
+from chc_stream.inputs.scaling import Scaling
+from chc_stream.inputs.space import Space
+from chc_stream.state import State
+from chc_stream.summary.sub_clusters import SubClusters
 
 
-def _aligned(table: SubClusters, own: Features, common: Features) -> SubClusters:
+def _reordered(values: Floats, own: Space, common: Space, fill: float = 0) -> Floats:
     """Put the columns in the common order."""
-    common.check(own.names)
+    names, features = own.features.names, common.features
+    features.check(names)
+    if features.names == names and values.shape[-1] == common.width:
+        return values
+    if common.width != features.width:
+        raise ValueError(f"the models name latitude and longitude {features.names} and {names}")
+    result = np.full((*values.shape[:-1], common.width), fill, float)
+    result[..., [features.column[name] for name in names]] = values[..., : len(names)]
+    return result
 
-    def reordered(values: Floats) -> Floats:
-        result = np.zeros((len(table), common.width))
-        result[:, [common.column[name] for name in own.names]] = values[:, : len(own.names)]
-        return result
 
-    return replace(table, leaders=reordered(table.leaders), offsets=reordered(table.offsets))
+def join(empty: State, shards: list[State]) -> State:
+    """Fill an empty state. Without clock times, the shards fade as if they had ended together."""
+    space = empty.space
+    for shard in shards:
+        space = space.including(shard.space.features.names, shard.space.time_kind)
+    scalings = [
+        Scaling(
+            _reordered(own.scales, shard.space, space, 1),
+            _reordered(own.origin, shard.space, space),
+            _reordered(own.sums, shard.space, space),
+            _reordered(own.squares, shard.space, space),
+            own.count,
+        )
+        for shard in shards
+        if (own := shard.space.scaling)
+    ]
+    if scalings:
+        space = replace(space, scaling=reduce(Scaling.joined, scalings).renewed())
 
-
-def join(into: Summary, features: Features, shards: list[tuple[Features, Summary]]) -> None:
-    """Fill an empty summary. Under fading, the shards count as having ended together."""
-    into.n_seen = sum(summary.n_seen for _, summary in shards)
+    n_seen = sum(shard.summary.n_seen for shard in shards)
+    now = n_seen, float(np.fmax.reduce([shard.summary.now[1] for shard in shards]))
     tables: list[SubClusters] = []
-    links = []
-    for own, summary in shards:
-        table = _aligned(summary.table(), own, features)
-        links.append(summary.links().moved(sum(map(len, tables)) + np.arange(len(table))))
-        tables.append(replace(table, last_seen=table.last_seen + into.n_seen - summary.n_seen))
-    stacked = SubClusters.stack(tables)
+    before = 0
+    for i, shard in enumerate(shards):
+        table, (count, time) = shard.summary.table, shard.summary.now
+        leaders, offsets = (
+            _reordered(v, shard.space, space) for v in (table.leaders, table.offsets)
+        )
+        table = replace(
+            table,
+            leaders=leaders,
+            offsets=offsets,
+            first_seen=table.first_seen + np.array([before, 0]),
+            last_seen=table.last_seen + np.array([n_seen - count, 0]),
+        ).faded(float(shard.summary.fading.left(np.array([n_seen, time]), now)))
+        if space.scaling:
+            table = table.stretched(scalings[i].scales / space.scaling.scales)
+        tables.append(table)
+        before += count
 
-    # Level 1 again, on the leaders. An automatic radius joins only equal ones here.
-    leaders = Leaders(stacked.leaders[:0], into.radius, first=not into.automatic)
-    owners = leaders.find_or_open_many(stacked.leaders, len(stacked))
-    into.next_id = len(leaders)
-    table = stacked.pool(owners, np.arange(len(leaders)), leaders.index.targets)
-    into.restart(
-        table, Links.sum(links).moved(owners), max(summary.radius for _, summary in shards)
-    )
-    while len(into.leaders) > into.cap:
-        into.make_room()
+    state = empty.within(space)
+    summary = replace(state.summary, now=now, settled_at=now)
+    summary = summary.of_shards(SubClusters.stack(tables), [shard.summary for shard in shards])
+    return replace(state, summary=summary).checkpoint(settle=True)

@@ -41,13 +41,15 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         *,
         k: int | None = None,
         half_life: float | None = None,
+        metric: str = "euclidean",
+        scale: bool = False,
         reach: float = REACH,
         relative: bool = True,
         window: int | None = None,
         max_sub_clusters: int | None = None,
     ) -> None:
         self.eps, self.threshold, self.k, self.half_life = eps, threshold, k, half_life
-        self.reach, self.relative = reach, relative
+        self.metric, self.scale, self.reach, self.relative = metric, scale, reach, relative
         self.window, self.max_sub_clusters = window, max_sub_clusters
 
     def __sklearn_tags__(self) -> Any:
@@ -84,6 +86,14 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         """Label the rows; -1 is in no cluster, as is a row with a NaN."""
         check_is_fitted(self, "model_")
         return self._labels(self._rows(X, reset=False))
+
+    def score_samples(self, X: Any) -> Floats:
+        """Return minus `model_.score_many`: in scikit-learn, lower is more unusual. NaN stays."""
+        check_is_fitted(self, "model_")
+        rows = self._rows(X, reset=False)
+        whole, scores = ~np.isnan(rows).any(axis=1), np.full(len(rows), np.nan)
+        scores[whole] = -self.model_.score_many(rows[whole])
+        return scores
 
     def _rows(self, X: Any, reset: bool) -> Floats:
         """Validate as scikit-learn does, but keep the gaps that it would fill with numbers."""

@@ -20,7 +20,7 @@ from chc_ref.report import Report
 from chc_stream.arrays import Floats, Ints, blocks, squared_norms, sum_by
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
-from chc_stream.search import Index
+from chc_stream.summary.search import Index
 
 
 class _Tally:

@@ -1,16 +1,21 @@
 """A disposable picture of the clusters at one moment, from which predictions are made."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from math import ceil, dist, inf
+from typing import Any
 
 import numpy as np
 
+from chc_stream.anomaly import Scorer
 from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.identity import Ledger
-from chc_stream.inputs.features import Features
-from chc_stream.search import Index, distances_to
-from chc_stream.summary import Summary
+from chc_stream.identity import Clusters
+from chc_stream.inputs.batches import Batch
+from chc_stream.inputs.features import as_mapping
+from chc_stream.partition.choice import Wishes
+from chc_stream.partition.grain import choose
+from chc_stream.state import State
+from chc_stream.summary.search import distances_to
 
 LAG_SHARE, MOST_LAG = 0.05, 512
 
@@ -18,78 +23,113 @@ LAG_SHARE, MOST_LAG = 0.05, 512
 class View:
     """A point takes the label of its leader, or else of the nearest centre within reach."""
 
-    def __init__(self, features: Features, summary: Summary, ledger: Ledger) -> None:
-        self.features, self.ledger, self.at = features, ledger, summary.n_seen
-        self.expires = self.at + min(ceil(self.at * LAG_SHARE), MOST_LAG)
-        # The summary only appends to its leaders, or replaces them, so they can be shared.
-        self._leaders, self._size = summary.leaders, len(summary.leaders)
-        self._labels: list[int] = ledger.labels.tolist()
+    def __init__(self, state: State, clusters: Clusters, is_best: bool) -> None:
+        self.state, self.space, self.clusters = state, state.space, clusters
+        self.at = state.summary.n_seen
+        self.is_best = is_best  # or only brought up to date, for a live loop
+        self.lag = min(ceil(self.at * LAG_SHARE) or 1, MOST_LAG)
+        self._leaders, self._size = state.summary.leaders(), len(clusters.ids)
+        self._labels: list[int] = clusters.labels.tolist()
+        self._levels: dict[int, View] = {}
 
     @cached_property
-    def _centers(self) -> Index:
-        return Index(self.ledger.centers)
+    def scorer(self) -> Scorer:
+        return Scorer(self.state.summary.table, self.clusters.index)
+
+    def at_level(self, k: int, reach: float) -> "View":
+        """Return a view of the same summary as `k` clusters."""
+        summary = self.state.summary
+        if self._size and k not in self._levels:
+            choice = choose(summary.table, Wishes(k=k, reach=reach))
+            clusters = Clusters().moved(summary.now, summary.table, choice.labels, choice.reaches)
+            self._levels = {k: View(self.state, clusters, is_best=True)}
+        return self._levels.get(k, self)
+
+    def point(self, x: Mapping[Any, Any]) -> list[float]:
+        """Check a point, and bring it inside. Before any is learned, any names will do."""
+        return (self.space if self.at else self.space.including(as_mapping(x))).inside_one(x)
+
+    def points(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
+        if batch.size:
+            space = (
+                self.space if self.at else self.space.including(batch.names(self.space.features))
+            )
+            for rows, points in space.checked_blocks(batch):
+                yield rows, space.inside(points)
 
     def _nearest_center(self, point: Sequence[float]) -> tuple[float, int]:
-        listed = self._centers.shortlist(point, self._size, None)
-        distances = ((dist(point, self.ledger.centers[j].tolist()), j) for j in listed)
-        return min(distances, default=(inf, -1))
+        least, found = inf, -1
+        for j in self.clusters.index.shortlist(point, self._size, None):
+            if (distance := dist(point, self.clusters.centers[j].tolist())) < least:
+                least, found = distance, j
+        return least, found
 
     def label_one(self, point: Sequence[float]) -> int:
-        row = self._leaders.find(point, self._size)
+        row = -1 if self._leaders is None else self._leaders.find(point, self._size)
         if row < 0:
             distance, row = self._nearest_center(point)
-            if row < 0 or distance > self.ledger.reaches[row]:
+            if row < 0 or distance > self.clusters.reaches[row]:
                 return -1
         return self._labels[row]
 
+    def score_one(self, point: Sequence[float]) -> float:
+        nearest = np.array([self._nearest_center(point)[1]])
+        return float(self.scorer.scores(np.array([point]), nearest)[0])
+
     def label_many(self, points: Floats) -> Ints:
-        """Label points as `label_one` does. The view must be current."""
+        """Label points as `label_one` does."""
+        clusters, rows = self.clusters, np.full(len(points), -1)
         if not self._size:
-            return np.full(len(points), -1)
-        rows = self._leaders.find_many(points)
-        unled = np.flatnonzero(rows < 0)
+            return rows
+        if self._leaders is not None:
+            rows = self._leaders.find_many(points)
+        unled = np.flatnonzero((rows < 0) | (rows >= self._size))
         if len(unled):
-            nearest = self._centers.nearest(points[unled])
-            reaches = self.ledger.reaches[nearest]
-            distances = distances_to(points[unled], self.ledger.centers[nearest], reaches)
+            points = points if len(unled) == len(points) else points[unled]
+            nearest = clusters.index.nearest(points)
+            reaches = clusters.reaches[nearest]
+            distances = distances_to(points, clusters.centers.take(nearest, axis=0), reaches)
             rows[unled] = np.where(distances <= reaches, nearest, -1)
-        return np.where(rows < 0, -1, self.ledger.labels[rows])
+        return np.r_[clusters.labels, -1][rows]
 
     def explain(self, point: Sequence[float]) -> str:
         """Say in words what `label_one` does."""
         if not self._size:
             return "Nothing has been learned yet, so the label is -1."
-        ledger, radius = self.ledger, self._leaders.radius
-        row = self._leaders.find(point, self._size)
-        if row >= 0:
-            distance = dist(point, self._leaders.index.targets[row].tolist())
-            found = f"The leader of sub-cluster {ledger.ids[row]}"
-            lines = [f"{found} is {distance:.4g} away, within the radius of {radius:.4g}."]
-        else:
+        clusters, leaders, show = self.clusters, self._leaders, self.space.metric.distance
+        row, lines, within = -1, [], True
+        if leaders is not None:
+            radius = f"within the radius of {show(leaders.radius):.4g}."
+            lines = [f"No leader is {radius}"]
+            if (row := leaders.find(point, self._size)) >= 0:
+                distance = show(dist(point, leaders.index.targets[row].tolist()))
+                found = f"The leader of sub-cluster {clusters.ids[row]}"
+                lines = [f"{found} is {distance:.4g} away, {radius}"]
+        if row < 0:
             distance, row = self._nearest_center(point)
-            within = "within" if distance <= ledger.reaches[row] else "beyond"
-            lines = [
-                f"No leader is within the radius of {radius:.4g}.",
-                f"The nearest centre, of sub-cluster {ledger.ids[row]}, is {distance:.4g} away, "
-                f"{within} its reach of {ledger.reaches[row]:.4g}.",
-            ]
+            reach = clusters.reaches[row]
+            within = distance <= reach
+            lines.append(
+                f"The nearest centre, of sub-cluster {clusters.ids[row]}, is {show(distance):.4g} "
+                f"away, {'within' if within else 'beyond'} its reach of {show(reach):.4g}."
+            )
         label = self.label_one(point)
         if label >= 0:
-            members = ledger.labels == label
+            members = clusters.labels == label
             lines.append(
-                f"That sub-cluster weighs {ledger.counts[row]:.6g}. It is in cluster {label}, "
+                f"That sub-cluster weighs {clusters.counts[row]:.6g}. It is in cluster {label}, "
                 f"whose sub-clusters number {members.sum()} and weigh "
-                f"{ledger.counts[members].sum():.6g}."
+                f"{clusters.counts[members].sum():.6g}."
             )
-        elif distance <= ledger.reaches[row]:
+        elif within:
             lines.append("That sub-cluster is a stray or background noise, in no cluster.")
         return "\n".join([*lines, f"The label is {label}."])
 
     @cached_property
     def centers(self) -> dict[int, dict[Hashable, float]]:
         """The weighted mean of each cluster."""
-        ledger = self.ledger
-        labels, cluster = np.unique(ledger.labels, return_inverse=True)
-        shares = ledger.counts / sum_by(cluster, ledger.counts, 0)[cluster]
-        means = sum_by(cluster, ledger.centers * shares[:, None], len(labels))
-        return {k: mean for k, mean in self.features.named(labels, means).items() if k >= 0}
+        clusters = self.clusters
+        labels, cluster = np.unique(clusters.labels, return_inverse=True)
+        shares = clusters.counts / sum_by(cluster, clusters.counts, 0)[cluster]
+        means = sum_by(cluster, clusters.centers, len(labels), shares)
+        return {k: mean for k, mean in self.space.named(labels, means).items() if k >= 0}

@@ -104,4 +104,16 @@ def learned_state(model):
     """What a model has learned, in a form that `==` compares exactly."""
     arrays = model.__getstate__()
     header = arrays.pop("header") | {"warned": None}  # a batch warns only at its end
-    return header | {name: array.tolist() for name, array in arrays.items()}
+    return header | {
+        name: (array.size and array.shape, array.tobytes()) for name, array in arrays.items()
+    }
+
+
+THREE = np.array([(0, 0), (8, 0), (4, 7.0)])
+
+
+def three_blobs(n, seed=0):
+    """Blobs of spread 0.7 at `THREE`, in random order."""
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(3, size=n)
+    return THREE[truth] + 0.7 * rng.normal(size=(n, 2)), truth

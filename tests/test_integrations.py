@@ -13,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import river
 from matplotlib.figure import Figure
 from river import checks, compat, compose, evaluate, feature_extraction, metrics, preprocessing
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -29,6 +30,7 @@ DATA_CHECKS = [
     check
     for name, check in vars(checks.common).items()
     if name.startswith("check_") and "dataset" in inspect.signature(check).parameters
+    if "regressor" not in name
 ]
 
 
@@ -61,10 +63,10 @@ def test_mini_batches_in_a_pipeline():
     assert adjusted_rand(TRUTH, pipeline.predict_many(frame)) > 0.95
 
 
-def test_a_pipeline_drops_the_weight_as_the_docs_say():
+def test_a_pipeline_passes_the_weight_on_from_river_0_28():
     pipeline = compose.Select("x") | CHC()
     pipeline.learn_one({"x": 1}, w=5)
-    assert pipeline[-1].sub_counts == {0: 1}
+    assert pipeline[-1].sub_counts == {0: 1 if river.__version__.startswith("0.27") else 5}
 
 
 def test_a_text_pipeline():
@@ -202,10 +204,10 @@ def test_report_and_timeline_plots():
     report, (left, right) = model.evaluate(), Figure().subplots(1, 2)
     assert plot.report(report, left).patches[-1].get_width() == max(report.support)
     lives = [line for line in plot.timeline(model, right).lines if line.get_linewidth() == 6]
-    assert all(line.get_color() == plot.color(line.get_ydata()[0]) for line in lives)
-    assert {line.get_ydata()[0] for line in lives if line.get_xdata()[1] == 1800} == set(
-        model.centers
-    )
+    named = [int(text.get_text()) for text in right.get_yticklabels()]
+    assert all(line.get_color() == plot.color(named[line.get_ydata()[0]]) for line in lives)
+    alive = {named[line.get_ydata()[0]] for line in lives if line.get_xdata()[1] == 1800}
+    assert alive == set(model.centers)
 
 
 @pytest.mark.parametrize(

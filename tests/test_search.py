@@ -5,7 +5,7 @@ from math import dist
 import numpy as np
 import pytest
 
-from chc_stream.search import Index
+from chc_stream.summary.search import Index
 
 KINDS = {
     "spread": lambda rng, size: rng.normal(size=size),

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
-from math import nan
+from math import inf, nan
 from pathlib import Path
 
 import numpy as np
@@ -66,7 +66,9 @@ def test_models_of_the_first_release_answer_as_they_did_and_learn_on(kind, suffi
         model.learn_one({name: rng.normal(v, 0.6) for name, v in center.items()})
     assert model.n_seen == then["n_seen"] + 200 * len(centers)
     labels = [model.predict_one(center) for center in centers]
-    assert labels == [*map(int, then["centers"])] or (kind == "empty" and set(labels) == {0, 1, 2})
+    assert labels == [*map(int, then["centers"])] or (
+        kind == "empty" and len(set(labels) - {-1}) == 3
+    )
     assert learned_state(pickle.loads(pickle.dumps(model))) == learned_state(model)
 
 
@@ -76,12 +78,13 @@ def damaged(members):
     for name, array in members.items():
         if name != "header" and array.size > 1:
             absurd = array.copy()
-            absurd.flat[-1] = nan if array.dtype.kind == "f" else 10**9
+            absurd.flat[0] = inf if array.dtype.kind == "f" and "reach" not in name else -(10**9)
             narrow = [array[:, :-1]] if array.ndim == 2 else []
             for wrong in array[:-1], array[None], array.astype(str), absurd, *narrow:
                 yield name, members | {name: wrong}
             yield name, {other: members[other] for other in members if other != name}
-    for change in {"n_seen": 0}, {"n_seen": 10**6}, {"features": ["x"]}, {"next_label": 0}:
+    counts = [{"n_seen": n, "now": [n, None]} for n in (0, 10**6)]
+    for change in *counts, {"features": ["x"]}, {"next_label": 0}:
         text = json.dumps(header | change).encode()
         yield change, members | {"header": np.frombuffer(text, np.uint8)}
 

@@ -69,12 +69,12 @@ class Batch:
             raise ValueError(f"w has shape {shape}, but X has {self.size} rows")
         return checked_column(cells, "w", 0, least, WEIGHTS[1])
 
-    def like_input(self, labels: Ints) -> Any:
-        """Return labels as a series of the frame's kind, with its index; else as they are."""
+    def like_input(self, values: Ints | Floats, name: str) -> Any:
+        """Return values as a series of the frame's kind, with its index; else as they are."""
         if not isinstance(self._table, Frame):
-            return labels
+            return values
         frame = self._table.frame
-        series = nw.new_series("cluster", labels, backend=frame.implementation).to_native()
+        series = nw.new_series(name, values, backend=frame.implementation).to_native()
         if (index := nw.maybe_get_index(frame)) is not None:
             series.index = index
         return series

@@ -39,6 +39,9 @@ class Labelled(NamedTuple):
 
 
 def load(folder, name):
+    if (packed := Path(folder, f"{name}.npz")).exists():
+        with np.load(packed) as arrays:
+            return Labelled(arrays["X"].astype(float), [arrays["y"].astype(int)])
     references = sorted(Path(folder).glob(f"{name}.labels*.gz"))
     points = np.loadtxt(Path(folder, f"{name}.data.gz"), ndmin=2)
     return Labelled(points, [np.loadtxt(path, int) for path in references])
@@ -52,6 +55,19 @@ def suite(folder):
     names = [f"{path.parent.name}/{path.name.removesuffix('.data.gz')}" for path in paths]
     uci = {name: load(folder, name).standardized() for name in names if name.startswith("uci/")}
     return {name: load(folder, name) for name in names if name not in uci}, uci
+
+
+def groups(folder):
+    """Return the sets of each group that the folder has, by name."""
+    packed = {
+        title: {
+            f"{name}/{p.stem}": load(folder, f"{name}/{p.stem}")
+            for p in sorted(Path(folder, name).glob("*.npz"))
+        }
+        for title, name in (("Wide", "wide"), ("Text", "text"))
+    }
+    found = dict(zip(("Shapes", "UCI"), suite(folder), strict=True)) | packed
+    return {title: sets for title, sets in found.items() if sets}
 
 
 def arguments(description, data=True):

@@ -1,107 +1,120 @@
-"""Score CHC() and its peers on the labelled suite."""
+"""Score CHC() and its peers on the labelled sets."""
 
 import signal
 import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
+import igraph
+import leidenalg
 import numpy as np
+from evoc import EVoC
 from genieclust import Genie
 from river import cluster
-from scipy.spatial import KDTree
 from sklearn.cluster import HDBSCAN, KMeans
+from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
+from umap import UMAP
 
-from tests.benchmarks.common import arguments, machine, markdown, publish, suite
+from tests.benchmarks.common import arguments, groups, machine, markdown, publish
 from tests.samples import dicts, learned
 
-RADII = (0.1, 0.25, 0.5, 2.0)  # on standardised data; River's defaults are tried as well
+RADII = (0.25, 0.5, 1.0, 2.0)  # on standardised data
 PREDICTED = 1000  # River labels slowly, so it is scored on this many of the shuffled rows
-MOST_SECONDS = 5
-COLUMNS = [
-    "CHC()", "file order", "CHC(k)", "HDBSCAN", "HDBSCAN 15", "k-means(k)", "Genie(k)",
-    "DBSTREAM", "best radius", "DenStream", "best radius",
-]  # fmt: skip
+MOST_SECONDS = 3
 
 
 def chc(data, **parameters):
     return data.score(learned(data.points, **parameters).predict_many(data.points))
 
 
-def hdbscan_without_noise(points):
-    labels = HDBSCAN(min_cluster_size=15, copy=True).fit_predict(points)
-    kept = labels >= 0
-    return labels[kept][KDTree(points[kept]).query(points)[1]] if kept.any() else labels
+def shuffles(data, **parameters):
+    return np.mean([chc(data.shuffled(seed), **parameters) for seed in range(3)])
 
 
-def streamed(model, data):
-    """Score a River clusterer; NaN if it is cut off."""
+def peer(label):
+    """Score on one shuffle. Noise is given to the nearest cluster, which favours the peer."""
+
+    def score(data):
+        data = data.shuffled(0)
+        labels = np.array(label(data.points, data.k))
+        if 0 < (kept := labels >= 0).sum() < len(kept):
+            nearest = KNeighborsClassifier(1).fit(data.points[kept], labels[kept])
+            labels[~kept] = nearest.predict(data.points[~kept])
+        return data.score(labels)
+
+    return score
+
+
+def leiden(points, _):
+    graph = igraph.Graph(len(points), np.transpose(kneighbors_graph(points, 15).nonzero()).tolist())
+    kind = leidenalg.ModularityVertexPartition
+    return leidenalg.find_partition(graph.simplify(), kind, seed=0).membership
+
+
+def umap_then_hdbscan(points, _):
+    flat = UMAP(n_components=5, min_dist=0, random_state=0).fit_transform(points)
+    return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(flat)
+
+
+def streamed(make, data):
+    """Score a River clusterer at each radius; 0 where it is cut off."""
 
     def cut_off(*_):
         raise TimeoutError
 
+    data, scores = data.shuffled(0), []
     rows = dicts(data.standardized().points)
+    first = data._replace(references=[truth[:PREDICTED] for truth in data.references])
     signal.signal(signal.SIGALRM, cut_off)
-    signal.alarm(MOST_SECONDS)
-    try:
-        for x in rows:
-            model.learn_one(x)
-        labels = [model.predict_one(x) for x in rows[:PREDICTED]]
-    except TimeoutError:
-        return np.nan
-    finally:
-        signal.alarm(0)
-    return data._replace(references=[truth[:PREDICTED] for truth in data.references]).score(labels)
+    for radius in RADII:
+        signal.alarm(MOST_SECONDS)
+        try:
+            model = make(radius)
+            for x in rows:
+                model.learn_one(x)
+            scores.append(first.score([model.predict_one(x) for x in rows[:PREDICTED]]))
+            signal.alarm(0)
+        except TimeoutError:
+            scores.append(0.0)
+    return scores
 
 
-def scores(data):
+ALL, FLAT, DEEP = ("Shapes", "UCI", "Wide", "Text"), ("Shapes", "UCI"), ("UCI", "Wide", "Text")
+METHODS = {
+    "`CHC()`": (ALL, shuffles),
+    "`CHC()`, rows as filed": (ALL, chc),
+    "HDBSCAN": (ALL, peer(lambda X, _: HDBSCAN(min_cluster_size=15, copy=True).fit_predict(X))),
+    "Leiden": (ALL, peer(leiden)),
+    "UMAP, then HDBSCAN": (DEEP, peer(umap_then_hdbscan)),
+    "EVoC": (DEEP, peer(lambda X, _: EVoC(random_state=0).fit_predict(X.astype(np.float32)))),
+    "DBSTREAM": (FLAT, partial(streamed, cluster.DBSTREAM)),
+    "DenStream": (FLAT, partial(streamed, lambda radius: cluster.DenStream(epsilon=radius))),
+    "`CHC(k)`": (ALL, lambda data: shuffles(data, k=data.k)),
+    "k-means(k)": (ALL, peer(lambda X, k: KMeans(k, n_init=10, random_state=0).fit_predict(X))),
+    "Genie(k)": (ALL, peer(lambda X, k: Genie(k).fit_predict(X))),
+}
+BY_SET = ["`CHC()`", "HDBSCAN", "Leiden", "`CHC(k)`", "k-means(k)", "Genie(k)"]
+
+
+def scores(group, data):
     warnings.simplefilter("ignore")
-    shuffles = [data.shuffled(seed) for seed in range(3)]
-    first = shuffles[0]
-    return [
-        np.mean([chc(each) for each in shuffles]),
-        chc(data),
-        np.mean([chc(each, k=data.k) for each in shuffles]),
-        first.score(HDBSCAN(copy=True).fit_predict(first.points)),
-        first.score(hdbscan_without_noise(first.points)),
-        first.score(KMeans(data.k, n_init=10, random_state=0).fit_predict(first.points)),
-        first.score(Genie(data.k).fit_predict(first.points)),
-        streamed(cluster.DBSTREAM(), first),
-        *(streamed(cluster.DBSTREAM(radius), first) for radius in RADII),
-        streamed(cluster.DenStream(), first),
-        *(streamed(cluster.DenStream(epsilon=radius), first) for radius in RADII),
-    ]
-
-
-def with_best_radius(table):
-    """Keep River's defaults, and the one radius with the best mean on these sets."""
-    n, columns, radii = len(RADII) + 1, list(range(7)), []
-    for start, default in (7, 1.0), (7 + n, 0.02):
-        best = int(np.nan_to_num(table[:, start : start + n]).mean(axis=0).argmax())
-        columns += start, start + best
-        radii.append((default, *RADII)[best])
-    return table[:, columns], radii
+    return {name: score(data) for name, (on, score) in METHODS.items() if group in on}
 
 
 def main():
     options = arguments(__doc__).parse_args()
-    means, rows, notes = [], [], []
-    for group, sets in zip(("shape sets", "UCI sets"), suite(options.data), strict=True):
-        with ProcessPoolExecutor() as pool:
-            table, radii = with_best_radius(np.array(list(pool.map(scores, sets.values()))))
-        parts = {f"**{len(sets)} {group}**": table}
-        if group == "shape sets":
-            parts |= {"development half": table[::2], "check half": table[1::2]}
-        means += [[name, *np.nan_to_num(part).mean(axis=0)] for name, part in parts.items()]
-        for name, row in zip(sets, table, strict=True):
-            rows.append(
-                [name, *("cut off" if np.isnan(value) else f"{value:.2f}" for value in row)]
-            )
-        notes.append(
-            f"On the {group}, the best radius is {radii[0]} for DBSTREAM and {radii[1]} for "
-            f"DenStream; {np.isnan(table).sum()} of the runs shown were cut off."
-        )
-    publish(options, "quality-by-set", markdown(["Set", *COLUMNS], rows))
-    notes.append(machine("scikit-learn", "genieclust", "river"))
-    publish(options, "quality", markdown(["Mean ARI", *COLUMNS], means) + "\n\n" + " ".join(notes))
+    means, rows = {}, []
+    with ProcessPoolExecutor() as pool:
+        for group, sets in groups(options.data).items():
+            found = list(pool.map(partial(scores, group), sets.values()))
+            # River's clusterers have a score for each radius, and the best mean counts.
+            means[group] = {m: np.max(np.mean([row[m] for row in found], 0)) for m in found[0]}
+            for name, row in zip(sets, found, strict=True):
+                rows.append([name, *(f"{row[method]:.2f}" for method in BY_SET)])
+    table = [[method, *(means[group].get(method, "") for group in means)] for method in METHODS]
+    versions = machine("scikit-learn", "genieclust", "river", "leidenalg", "umap-learn", "evoc")
+    publish(options, "quality-by-set", markdown(["Set", *BY_SET], rows))
+    publish(options, "quality", f"{markdown(['Mean ARI', *means], table)}\n\n{versions}")
 
 
 if __name__ == "__main__":

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.sparse import csr_array
 
-from chc_stream.arrays import Floats, Ints, max_by, sum_by
-from chc_stream.choice.terrain import Terrain
+from chc_stream.arrays import Floats, Ints, sum_by
+from chc_stream.summary.links import Links
 
 
 def adjusted_rand(labellings: Ints, weights: Floats) -> Floats:
@@ -27,29 +27,15 @@ def adjusted_rand(labellings: Ints, weights: Floats) -> Floats:
     return (both - chance) / np.maximum((each[:, None] + each) / 2 - chance, 1e-9)
 
 
-def _shares(terrain: Terrain, labels: Ints) -> Floats:
-    return sum_by(labels, terrain.counts, 0) / terrain.counts.sum()
-
-
-def prominence(terrain: Terrain, labels: Ints) -> float:
-    """How much of each cluster stands above its highest way out, summed with -p log p."""
-    shares = _shares(terrain, labels)
-    if len(shares) == 1:
-        return 0.0
-    k, a, b = len(shares), labels[terrain.a], labels[terrain.b]
-    border = np.flatnonzero(a != b)
-    sides, border = np.r_[a[border], b[border]], np.r_[border, border]
-    smoothest = list(terrain.reliefs.items())[-3:]
-    above = np.zeros(terrain.size)
-    for smoothing, relief in smoothest:
-        # One standard error is taken off, so that mere ripples earn nothing.
-        way_out = max_by(sides, relief.crossings[border], k) + smoothing**-0.5
-        above += 1 - np.exp(np.minimum(way_out[labels] - relief.heights, 0))
-    excess = sum_by(labels, terrain.counts * above, k) / terrain.counts.sum() / len(smoothest)
-    return float(excess @ -np.log(shares))
-
-
-def balance(terrain: Terrain, labels: Ints) -> float:
+def balance(labels: Ints, weights: Floats) -> float:
     """How equal the clusters' weights are: their entropy, over the most it could be."""
-    shares = _shares(terrain, labels)
+    shares = sum_by(labels, weights, 0) / weights.sum()
     return float(shares @ -np.log(shares) / np.log(max(len(shares), 2)))
+
+
+def cohesion(labels: Ints, weights: Floats, links: Links) -> float:
+    """The share of a cluster's link weight that stays inside it, on average."""
+    k, a, b = labels.max() + 1, labels[links.x], labels[links.y]
+    inside = 2 * sum_by(a, links.weights * (a == b), k)
+    every = sum_by(a, links.weights, k) + sum_by(b, links.weights, k)
+    return float(np.average(inside / every, weights=sum_by(labels, weights, k)))

@@ -1,4 +1,4 @@
-"""Link weights between sub-clusters: the competition, and the paper's merge."""
+"""Link weights between sub-clusters, and the competition that builds them."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,10 @@ import numpy as np
 
 from chc_ref.competition import LEAST_DISTANCE, link_weight
 from chc_stream.arrays import Floats, Ints, components, sum_by
-from chc_stream.search import Index, distances_to
+from chc_stream.summary.neighbors import Neighbors
+from chc_stream.summary.search import Index, distances_to
+
+RIVALS = 12  # the paper's one rival is enough only with many points to a centre
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,20 @@ def compete(
     )
     gains = weights * link_weight(np.maximum(d, LEAST_DISTANCE * eps), eps)
     return Links.total(owners, rivals, np.where(d <= limit, gains, 0))
+
+
+def compete_widely(near: Neighbors, weights: Floats, rivals: int = RIVALS) -> Links:
+    """Let each sub-cluster vote, with its weight, for several of its nearest rivals.
+
+    The gain is the paper's, with the typical distance between neighbours for `eps`. The
+    paper's reach is the rival's own: a vote from beyond all of its rivals counts for little.
+    """
+    rows, distances = near.rows[:, :rivals], np.sqrt(near.squares[:, :rivals])
+    if not rows.size:
+        return Links.empty()
+    within_reach = np.minimum(distances[:, -1][rows] / distances, 1) ** 2
+    gains = weights[:, None] * link_weight(distances, 1.0) * within_reach
+    return Links.total(np.repeat(np.arange(len(rows)), rows.shape[1]), rows.ravel(), gains.ravel())
 
 
 def merge_strong(links: Links, counts: Floats, threshold: float, relative: bool = True) -> Ints:

@@ -14,7 +14,7 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
-from chc_stream.raster import Raster
+from chc_stream.summary.raster import Raster
 
 TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
@@ -67,7 +67,7 @@ class Index:
         return Raster(self._tree)
 
     def add(self, point: Sequence[float]) -> None:
-        if self.size == len(self._targets):
+        if self.size == len(self._terms):
             spare = ((0, self.size + 16), (0, 0))
             self._targets, self._terms = np.pad(self._targets, spare), np.pad(self._terms, spare)
         self._targets[self.size] = point
@@ -96,6 +96,13 @@ class Index:
         shifted = np.ones((len(points), self.width + 1))
         np.subtract(points, self._origin, out=shifted[:, :-1])
         return shifted @ self._terms[: self.size].T, squared_norms(shifted[:, :-1])
+
+    def squares_from(self, points: Floats) -> Floats:
+        """Return the squared distance from every point to every target, up to rounding."""
+        if self.width <= 4 * TREE_WIDTH:
+            return cdist(points, self.targets, "sqeuclidean")
+        scores, norms = self._scores(points)
+        return np.maximum(scores + norms[:, None], 0)
 
     def _correct(self, distances: Floats, close: Bools, points: Floats) -> None:
         rows, columns = close.nonzero()
@@ -190,14 +197,26 @@ class Index:
             found[block], sure[block] = np.where(none, -1, first), none | (score < bound - slack)
         return found, sure
 
-    def squared_distances(self) -> Floats:
-        """Return the squared distances between all targets, each good to six digits."""
+    def neighbors(self, count: int) -> tuple[Ints, Floats]:
+        """List each target's `count` nearest others, in any order, with squared distances.
+
+        These only weigh links, so they are good to a few digits and ties fall anywhere.
+        """
+        rows = np.arange(self.size)
         if self.width <= TREE_WIDTH:
-            return cdist(self.targets, self.targets, "sqeuclidean")
-        squares, norms = self._scores(self.targets)
-        squares += norms[:, None]
-        np.fill_diagonal(squares, np.inf)
-        blurred = squares.min(axis=1) < 1e6 * self._error * norms
-        squares[blurred] = cdist(self.targets[blurred], self.targets, "sqeuclidean")
-        np.fill_diagonal(squares, 0)
-        return squares
+            distances, found = map(np.asarray, self._tree.query(self.targets, count + 1))
+            others = found != rows[:, None]
+            others[others.all(axis=1), -1] = False  # its twins crowded the target itself out
+            return found[others].reshape(-1, count), distances[others].reshape(-1, count) ** 2
+        found, squares = np.empty((self.size, count), np.int64), np.empty((self.size, count))
+        for block in blocks(self.size, self.size // 4):
+            scores, norms = self._scores(self.targets[block])
+            scores += norms[:, None]
+            own = np.arange(len(scores)), rows[block]
+            scores[own] = np.inf
+            blurred = scores.min(axis=1) < 1e3 * self._error * norms
+            scores[blurred] = cdist(self.targets[block][blurred], self.targets, "sqeuclidean")
+            scores[own] = np.inf
+            found[block] = np.argpartition(scores, count - 1, axis=1)[:, :count]
+            squares[block] = np.take_along_axis(scores, found[block], axis=1)
+        return found, squares

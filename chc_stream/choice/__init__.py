@@ -1,1 +1,0 @@
-"""Choosing a clustering from the summary: terrain, candidates, sources, verdict, noise."""

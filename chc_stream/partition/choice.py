@@ -1,0 +1,135 @@
+"""The choice: make candidates, put them before DSV, and turn its verdict into labels."""
+
+from dataclasses import dataclass
+from math import nan
+
+import numpy as np
+
+from chc_ref import dsv
+from chc_ref.competition import REACH
+from chc_ref.report import Report
+from chc_stream.arrays import Floats, Ints, refine, renumber
+from chc_stream.partition import candidates, given, noise, sources, unity
+from chc_stream.partition.candidates import Candidate
+from chc_stream.partition.graph import Graph
+from chc_stream.partition.tree import LinkTree
+from chc_stream.partition.valleys import Valleys
+
+SMOOTHINGS = (6, 16, 32)  # how many points' worth of neighbours make a density
+RELIABILITIES = {"agreement": 0.4, "balance": 0.3, "cohesion": 0.15}
+# With `k` given and only trees to go by, the candidates' agreement says less.
+RELIABILITIES_GIVEN_K = {"agreement": 0.4, "balance": 0.45, "cohesion": 0.25}
+STEADY = 0.6  # the clusters in use stay while they have this share of the winner's mass
+
+
+@dataclass(frozen=True)
+class Wishes:
+    """What the caller has fixed."""
+
+    k: int | None = None
+    threshold: float | None = None
+    reach: float = REACH
+    steady: bool = False  # whether the clusters in use are a candidate
+
+    @property
+    def free(self) -> bool:
+        return self.k is None and self.threshold is None
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A clustering, and the grounds for it. Arrays have an entry for each sub-cluster."""
+
+    labels: Ints
+    reaches: Floats
+    labellings: Ints  # the report's candidates, a row each, before noise is taken out
+    report: Report
+
+    @classmethod
+    def only(cls, name: str, labels: Ints, reaches: Floats) -> "Choice":
+        """Make a choice that needed no comparison."""
+        values = {source: [nan] for source in RELIABILITIES}
+        report = dsv.fuse(values, RELIABILITIES, [f"k={labels.max() + 1}: {name}"])
+        return cls(labels, reaches, labels[None], report)
+
+    def take(self, rows: Ints) -> "Choice":
+        return Choice(self.labels[rows], self.reaches[rows], self.labellings[:, rows], self.report)
+
+
+def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
+    # 1. The links give trees and, with few dimensions, landscapes.
+    trees = {n: LinkTree.of(links, graph.weights) for n, links in graph.links_by_rivals.items()}
+    fine = Valleys(graph, SMOOTHINGS[0])
+    landscapes = [fine, *(Valleys(graph, s) for s in SMOOTHINGS[1:])] if graph.flat else []
+
+    # 2. Their cuts are the candidates. None may join two islands.
+    if wishes.threshold is None:
+        made = [*candidates.tree_cuts(graph, trees), *candidates.valley_cuts(graph, landscapes)]
+    else:
+        made = [*given.at_threshold(graph, fine, wishes.threshold, wishes.reach)]
+    if wishes.steady and in_use is not None:
+        made.insert(0, ("as before", graph.dissolve(in_use, in_use < 0)))
+    islands = unity.islands(graph, fine, in_use)
+    made = [(name, graph.absorb(refine(labels, islands))) for name, labels in made]
+    if k := wishes.k and min(wishes.k, graph.size):
+        made += [*given.with_count(graph, trees, landscapes, k)]
+
+    # 3. DSV picks one.
+    names, every, votes = _distinct(made)
+    labellings, report = _judge(graph, names, every, votes, k)
+    best = report.best or 0
+    if report.names[0].endswith("as before") and report.support[0] >= STEADY * report.support[best]:
+        best = 0
+    labels = labellings[best]
+
+    # 4. Splits that chance would make are undone, and noise is taken out.
+    smooth, outside = landscapes[1] if graph.flat else fine, np.zeros(graph.size, bool)
+    if wishes.free:
+        is_chance = (
+            unity.by_agreement(graph, every, votes) if graph.flat else unity.by_necks(graph, trees)
+        )
+        labels = unity.undo_chance_splits(graph, labels, islands, landscapes, is_chance)
+        if not np.array_equal(labels, labellings[best]):
+            labellings, report = np.r_[labellings, labels[None]], _overruled(report, labels)
+        outside = noise.ripples(graph, smooth, labels)
+    if graph.flat:
+        outside |= noise.floor(graph, smooth, labels, outside)
+    outside |= noise.strays(graph, fine, labels)
+    outside &= not outside.all()
+    reaches = noise.reaches(graph, fine, labels, outside, wishes.reach)
+    return Choice(renumber(np.where(outside, -1, labels)), reaches, labellings, report)
+
+
+def _distinct(made: list[Candidate]) -> tuple[list[str], Ints, Floats]:
+    """Let equal candidates stand once, and vote as often as they were made."""
+    twins: dict[bytes, list[Candidate]] = {}
+    for name, labels in made:
+        twins.setdefault(labels.tobytes(), []).append((name, labels))
+    names, labellings = zip(*(same[0] for same in twins.values()), strict=True)
+    votes = np.array([len(same) for same in twins.values()]) / len(made)
+    return list(names), np.array(labellings), votes
+
+
+def _judge(
+    graph: Graph, names: list[str], every: Ints, votes: Floats, k: int | None
+) -> tuple[Ints, Report]:
+    """All candidates vote. With `k` given, only those that have it can win."""
+    counts = every.max(axis=1) + 1
+    rows = np.flatnonzero(counts == k) if k else np.arange(len(every))
+    alike = sources.adjusted_rand(every, graph.weights).clip(0)
+    finest = graph.links_by_rivals[min(graph.links_by_rivals)]
+    values = {
+        "agreement": (alike**4 @ votes)[rows].tolist(),  # a high power: only near twins count
+        "balance": [sources.balance(labels, graph.weights) for labels in every[rows]],
+        "cohesion": [sources.cohesion(labels, graph.weights, finest) for labels in every[rows]],
+    }
+    trust = RELIABILITIES_GIVEN_K if k and not graph.flat else RELIABILITIES
+    return every[rows], dsv.fuse(values, trust, [f"k={counts[j]}: {names[j]}" for j in rows])
+
+
+def _overruled(report: Report, labels: Ints) -> Report:
+    """Enter the test for one cluster as a source, fully reliable, with all its mass on `labels`."""
+    values = {source: [*row, nan] for source, row in report.raw.items()}
+    values["one_cluster"] = [0.0] * len(report.names) + [1.0]
+    names = [*report.names, f"k={labels.max() + 1}: chance splits undone"]
+    return dsv.fuse(values, {**report.reliabilities, "one_cluster": 1}, names)

@@ -1,0 +1,124 @@
+"""When to choose: DSV's choice is kept until the stream gives cause to choose again."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from chc_ref import dsv
+from chc_ref.report import Report
+from chc_stream.arrays import Floats, Ints, renumber
+from chc_stream.identity import Clusters
+from chc_stream.partition.choice import Choice, Wishes
+from chc_stream.partition.grain import choose
+from chc_stream.partition.sources import adjusted_rand
+from chc_stream.rules import upkeep
+from chc_stream.rules.rule import ESTIMATES, Commit, Rule, paper_indices
+from chc_stream.summary.summary import Summary
+
+SHORT_STREAM = 16_384  # up to here a few more points may well improve the choice
+LONG_STREAM = 32_768  # past here the summary gains no detail, so growth alone is no cause
+RENEWAL = 2  # choose again once the weight is this many times what the last choice knew of
+MOVED_SHARE = 0.002  # of all weight: a smaller shift is no cause
+
+
+@dataclass(frozen=True)
+class AutomaticChoice(Rule):
+    wishes: Wishes
+    patience = 32
+
+    def _choose(self, summary: Summary, commit: Commit) -> Choice:
+        in_use = upkeep.extended(commit.clusters, summary.table)[0]
+        if not (steady := commit.chosen_at[0] >= SHORT_STREAM):
+            # An early choice has no claim to be kept, but a cluster that came late has.
+            in_use = np.where(in_use < commit.chosen_at[0] / RENEWAL, in_use.clip(max=0), in_use)
+        return choose(summary.table, replace(self.wishes, steady=steady), in_use)
+
+    def _named(self, summary: Summary, commit: Commit, groups: Ints, reaches: Floats) -> Clusters:
+        return commit.clusters.updated(
+            summary.now, summary.table, groups, reaches, Clusters.by_first_point
+        )
+
+    def afresh(self, summary: Summary, commit: Commit) -> Commit:
+        choice = self._choose(summary, commit)
+        clusters = self._named(summary, commit, choice.labels, choice.reaches)
+        return Commit(
+            clusters, summary.now, float(summary.table.counts.sum()), commit.watch.cleared()
+        )
+
+    def _has_moved(self, summary: Summary, commit: Commit) -> bool:
+        # What is small and new is for the watch to find, unless it has had to rest.
+        watched = commit.watch.ready_at <= commit.clusters.at[0]
+        return upkeep.has_moved(commit.clusters, summary, MOVED_SHARE if watched else 0)
+
+    def checkpoint(self, summary: Summary, commit: Commit) -> Commit:
+        chosen_at, left = commit.chosen_at[0], summary.left_since(commit.chosen_at)
+        grown = summary.table.counts.sum() >= RENEWAL * commit.chosen_weight * left
+        if (
+            (grown and (chosen_at < LONG_STREAM or left <= 1 / RENEWAL))
+            or chosen_at < SHORT_STREAM <= summary.n_seen
+            or self._has_moved(summary, commit)
+        ):
+            return self.afresh(summary, commit)
+        return commit
+
+    def current(self, summary: Summary, commit: Commit) -> Clusters:
+        if commit.chosen_at[0] == summary.n_seen:
+            return commit.clusters
+        if commit.chosen_at[0] < SHORT_STREAM or self._has_moved(summary, commit):
+            return self.afresh(summary, commit).clusters
+        return self.recent(summary, commit, commit.clusters)
+
+    def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
+        if not commit.chosen_at[0]:
+            return self.current(summary, commit)
+        base = last if last.at[0] > commit.clusters.at[0] else commit.clusters
+        return base.moved(summary.now, summary.table, *upkeep.extended(base, summary.table))
+
+    def watch(self, summary: Summary, commit: Commit) -> tuple[Commit, int | None]:
+        rows, owners = summary.window[-1]
+        clusters, ids = commit.clusters, summary.settled.ids
+        if not len(clusters.ids):
+            return commit, None
+        # A point that has joined a labelled sub-cluster is no stray.
+        owner_ids = np.r_[ids, -1][np.minimum(owners, len(ids))]
+        at = clusters.ids.searchsorted(owner_ids).clip(max=len(clusters.ids) - 1)
+        unknown = (clusters.ids[at] != owner_ids) | (clusters.labels[at] < 0)
+        unknown[: max(0, commit.watch.ready_at - summary.n_seen + len(rows))] = False
+        if not unknown.any():
+            return commit, None
+        watch, alarm = commit.watch.after(rows.points[unknown], clusters)
+        upto = None if alarm is None else int(np.flatnonzero(unknown)[alarm]) + 1
+        return replace(commit, watch=watch), upto
+
+    def announce(self, summary: Summary, commit: Commit) -> Commit:
+        strays, commit = (
+            commit.watch.strays,
+            replace(commit, watch=commit.watch.rested(summary.n_seen)),
+        )
+        if self.wishes.k or self.wishes.threshold is not None:
+            return self.afresh(summary, commit)
+        labels, reaches = upkeep.extended(commit.clusters, summary.table)
+        labels, reaches = upkeep.with_newborn(
+            summary.table, labels, reaches, strays, self.wishes.reach
+        )
+        return replace(commit, clusters=self._named(summary, commit, renumber(labels), reaches))
+
+    def report(self, summary: Summary, commit: Commit, in_use: Clusters) -> Report:
+        """Choose afresh, and show the paper's indices beside the sources that decide."""
+        table, choice = summary.table, self._choose(summary, commit)
+        decided, paper = choice.report, paper_indices(table, list(choice.labellings))
+        trust = {**decided.reliabilities, **dict.fromkeys(paper, 0.0)}
+        report = dsv.fuse({**decided.raw, **paper}, trust, decided.names)
+        inside = in_use.labels >= 0
+        outside = table.counts[~inside].sum() / table.counts.sum()
+        notes = [*decided.notes, f"{outside:.1%} of the weight is in no cluster.", ESTIMATES]
+        current = report.best or 0
+        if inside.any():
+            every = np.r_[in_use.labels[None], choice.labellings][:, inside]
+            alike = adjusted_rand(np.array([*map(renumber, every)]), table.counts[inside])[0, 1:]
+            if alike.max() > alike[current] + 0.01:
+                current = int(alike.argmax())
+                notes.append(
+                    "The clusters in use were kept from before; the nearest candidate is marked."
+                )
+        return replace(report, current=current, notes=tuple(notes))

@@ -1,0 +1,72 @@
+"""What the learner asks of a way to turn a summary into clusters."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import ClassVar
+
+import numpy as np
+
+from chc_ref.report import Report
+from chc_stream import validity
+from chc_stream.arrays import Floats, Ints
+from chc_stream.identity import Clusters
+from chc_stream.rules.novelty import Watch
+from chc_stream.summary.sub_clusters import SubClusters
+from chc_stream.summary.summary import Summary
+
+ESTIMATES = "Dunn, I and Silhouette are estimates from the summary; Calinski-Harabasz is exact."
+
+
+@dataclass(frozen=True)
+class Commit:
+    """What the last checkpoint decided, and what has been noticed since."""
+
+    clusters: Clusters = field(default_factory=Clusters)
+    chosen_at: tuple[int, float] = (0, np.nan)  # when they were last made from scratch
+    chosen_weight: float = 0.0  # the summary's weight then
+    watch: Watch = field(default_factory=Watch)
+
+    def mapped(self, move: Callable[[Floats], Floats]) -> "Commit":
+        """Move every place that is remembered."""
+        clusters = replace(self.clusters, centers=move(self.clusters.centers))
+        return replace(
+            self, clusters=clusters, watch=replace(self.watch, strays=move(self.watch.strays))
+        )
+
+
+class Rule(ABC):
+    """Every method only reads, so the same rule serves checkpoints and predictions."""
+
+    patience: ClassVar[int] = 512  # how many single points may wait before it must see them
+
+    @abstractmethod
+    def afresh(self, summary: Summary, commit: Commit) -> Commit:
+        """Cluster the summary from scratch. Labels carry over."""
+
+    @abstractmethod
+    def report(self, summary: Summary, commit: Commit, in_use: Clusters) -> Report:
+        """Compare the clusters in use with others."""
+
+    def checkpoint(self, summary: Summary, commit: Commit) -> Commit:
+        return self.afresh(summary, commit)
+
+    def current(self, summary: Summary, commit: Commit) -> Clusters:
+        """Return the best clusters that can be had now."""
+        return self.afresh(summary, commit).clusters
+
+    def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
+        """Return clusters that will do in a live loop, which last used `last`."""
+        return self.current(summary, commit)
+
+    def watch(self, summary: Summary, commit: Commit) -> tuple[Commit, int | None]:
+        """Look at the rows last added. If one calls for `announce`, say how many lead up to it."""
+        return commit, None
+
+    def announce(self, summary: Summary, commit: Commit) -> Commit:
+        return self.afresh(summary, commit)
+
+
+def paper_indices(table: SubClusters, labellings: list[Ints]) -> dict[str, list[float]]:
+    weights: Floats = table.counts / np.median(table.counts / table.sizes)
+    return validity.weighted_indices(table.centers, labellings, weights, table.variances)

@@ -1,0 +1,79 @@
+"""Keeping clusters up to date between two choices, at a small part of the cost."""
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from chc_stream.arrays import Floats, Ints, quantile_by, sum_by
+from chc_stream.identity import Clusters
+from chc_stream.rules.novelty import NOVEL
+from chc_stream.summary.search import Index, distances_to
+from chc_stream.summary.sub_clusters import SubClusters
+from chc_stream.summary.summary import Summary
+
+SURPRISE = 6  # standard errors
+
+
+def extended(clusters: Clusters, table: SubClusters) -> tuple[Ints, Floats]:
+    """Label a newer table as before. Return the labels and reaches."""
+    then, now = clusters.survivors(table)
+    labels, reaches = np.full(len(table), -1), np.zeros(len(table))
+    labels[now], reaches[now] = clusters.labels[then], clusters.reaches[then]
+    new = np.delete(np.arange(len(table)), now)
+    _attach(table, labels, reaches, np.flatnonzero(labels >= 0), new)
+    return labels, reaches
+
+
+def _attach(table: SubClusters, labels: Ints, reaches: Floats, front: Ints, loose: Ints) -> None:
+    """Give loose rows the label of the nearest in the front that reaches them, and so on."""
+    if not (len(front) and len(loose)):
+        return
+    # A sparse edge reaches far. Handed on, that reach would carry a label through all the noise.
+    names, groups = np.unique(labels[front], return_inverse=True)
+    typical = quantile_by(groups, reaches[front], table.counts[front], 0.5)
+    while len(front) and len(loose):
+        nearest = front[Index(table.centers[front]).nearest(table.centers[loose])]
+        within = distances_to(table.centers[loose], table.centers[nearest]) <= reaches[nearest]
+        front, loose = loose[within], loose[~within]
+        labels[front] = labels[nearest[within]]
+        reaches[front] = typical[names.searchsorted(labels[front])]
+
+
+def with_newborn(
+    table: SubClusters, labels: Ints, reaches: Floats, strays: Floats, reach: float
+) -> tuple[Ints, Floats]:
+    """Make a cluster of these strays, unless they turn out to continue an old one."""
+    rows = Index(table.centers).nearest(strays)
+    if (labels[rows] >= 0).mean() > 0.5:
+        return labels, reaches
+    rows = np.unique(rows[labels[rows] < 0])
+    labels, reaches = labels.copy(), reaches.copy()
+    labels[rows] = labels.max() + 1
+    to_others = np.sort(cdist(strays, strays), axis=1)
+    near, far = np.median(to_others[:, [NOVEL // 4, NOVEL - 1]], axis=0)
+    # The fewer the dimensions, the more the distances vary, and the wider the margin.
+    reaches[rows] = far * (far / near if near else 1) ** (reach / 10)
+    _attach(table, labels, reaches, rows, np.flatnonzero(labels < 0))
+    return labels, reaches
+
+
+def has_moved(clusters: Clusters, summary: Summary, least_share: float) -> bool:
+    """Test whether new weight has fallen somewhere far more than the old weight did."""
+    table = summary.table
+    then, now = clusters.survivors(table)
+    if not len(now):
+        return True
+    index = Index(table.centers[now])
+
+    def by_survivor(centers: Floats, counts: Floats, survivors: Ints) -> Floats:
+        others = np.delete(np.arange(len(counts)), survivors)
+        return counts[survivors] + sum_by(index.nearest(centers[others]), counts[others], len(now))
+
+    unit = np.median(table.counts / table.sizes)
+    before = by_survivor(clusters.centers, clusters.counts, then) * summary.left_since(clusters.at)
+    growth = max(table.counts.sum() / before.sum(), 1)
+    expected = growth * before / unit
+    excess = by_survivor(table.centers, table.counts, now) / unit - expected
+    # Weight also shifts between neighbours as they fold, so a share is allowed.
+    chance = np.sqrt((growth - 1) * (expected + SURPRISE * growth) + 1)
+    allowed = SURPRISE * chance + expected / 2 + least_share * table.counts.sum() / unit
+    return bool((excess > allowed).any())

@@ -1,0 +1,76 @@
+"""A model's state as plain data, and that data as a file: see `docs/reference/format.md`."""
+
+import json
+import os
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from chc_stream.files import replacing
+from chc_stream.state import State
+from chc_stream.storage import checks, version_1
+from chc_stream.storage.layout import FORMAT, VERSION, Saved, flattened, parameters_of, rebuilt
+
+__all__ = [
+    "FORMAT", "VERSION", "ModelFileError", "Saved",
+    "flattened", "parameters_of", "reading", "require_known", "restored", "write",
+]  # fmt: skip
+
+
+class ModelFileError(ValueError):
+    """A file is not a whole model that this version can open."""
+
+
+def require_known(saved: Saved) -> None:
+    if (version := saved["header"]["version"]) > VERSION:
+        raise ModelFileError(
+            f"the model is in format version {version}, and this chc reads up to "
+            f"{VERSION}: upgrade chc to open it"
+        )
+
+
+def restored(saved: Saved, empty: State) -> State:
+    """Fill the empty state that the saved parameters give."""
+    old = saved["header"]["version"] == 1
+    if old:
+        saved = version_1.upgraded(saved)
+    if fault := next(checks.faults(saved, empty), None):
+        raise ModelFileError(f"the model is damaged: its {fault} do not fit the rest")
+    state = rebuilt(saved, empty)
+    return version_1.resumed(state) if old else state
+
+
+def _plain(name: Any) -> Any:
+    if isinstance(name, np.number | np.bool_):
+        return name.item()
+    raise ValueError(f"feature {name!r} cannot be saved: use text, numbers or tuples as names")
+
+
+def write(saved: Saved, path: str | os.PathLike[str]) -> None:
+    header = np.frombuffer(json.dumps(saved["header"], default=_plain).encode(), np.uint8)
+    with replacing(path) as file:
+        np.savez_compressed(file, **{**saved, "header": header})
+
+
+@contextmanager
+def reading(path: str | os.PathLike[str]) -> Iterator[Saved]:
+    """Yield a file's data. Whatever then goes wrong with it is the file's fault."""
+    with open(path, "rb") as file:
+        try:
+            saved = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            saved["header"] = json.loads(saved["header"].tobytes())
+            if saved["header"]["format"] != FORMAT:
+                raise ValueError("it is another format")
+            yield saved
+        except ModelFileError as error:
+            raise ModelFileError(f"{path}: {error}") from None
+        except (
+            BadZipFile, zlib.error, EOFError, OSError, RuntimeError,
+            LookupError, TypeError, ValueError, AttributeError,
+        ) as error:  # fmt: skip
+            message = f"{path} is not a saved chc model, or is cut short or damaged"
+            raise ModelFileError(message) from error

@@ -1,0 +1,1 @@
+"""The bounded summary of a stream: leaders, sub-clusters and their links."""

@@ -1,0 +1,76 @@
+"""Level 1 on a stream: which leader a point follows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from math import dist, inf
+
+import numpy as np
+
+from chc_stream.arrays import Floats, Ints
+from chc_stream.summary.search import Index
+
+GRID_WIDTH = 3  # a leader is filed in 3^width cells
+CROWDED = 40  # past this many leaders in a cell, the index is faster
+
+
+class Leaders:
+    """Fixed points. A point follows the first that is nearer than `radius`, as in the paper."""
+
+    def __init__(self, positions: Floats, radius: float) -> None:
+        self.index, self.radius = Index(positions), radius
+        # With few features, one dict lookup finds the only leaders worth measuring.
+        self._cells: dict[tuple[float, ...], list[tuple[int, list[float]]]] = {}
+        self._cell_of = radius.__rfloordiv__
+        self._filed = 0
+        # Filing costs about as much as this many lookups, which batches seldom make.
+        self._until_filing = len(positions) / 2 if self.index.width <= GRID_WIDTH else inf
+
+    def __len__(self) -> int:
+        return self.index.size
+
+    def _file_in_cells(self) -> None:
+        r = self.radius
+        for j, leader in enumerate(self.index.targets[self._filed :].tolist(), self._filed):
+            spans = [{(v + s) // r for s in (-r, -r / 2, 0, r / 2, r)} for v in leader]
+            for cell in product(*spans):
+                self._cells.setdefault(cell, []).append((j, leader))
+            self._filed = j + 1
+
+    def _listed(self, point: Sequence[float], among: int) -> Iterator[tuple[int, list[float]]]:
+        for j in self.index.shortlist(point, among, self.radius):
+            yield j, self.index.targets[j].tolist()
+
+    def find(self, point: Sequence[float], among: int) -> int:
+        """Return the point's leader, out of the first `among`; -1 if it has none."""
+        near: Iterable[tuple[int, list[float]]]
+        if self._until_filing > 0:
+            self._until_filing -= 1
+            near = self._listed(point, among)
+        else:
+            if self._filed < among:
+                self._file_in_cells()
+            near = cell = self._cells.get(tuple(map(self._cell_of, point)), ())
+            if len(cell) > CROWDED:
+                near = self._listed(point, among)
+        for j, leader in near:
+            if dist(point, leader) < self.radius and j < among:
+                return j
+        return -1
+
+    def find_many(self, points: Floats) -> Ints:
+        """Return what `find` would for each point."""
+        if not len(self):
+            return np.full(len(points), -1)
+        return self.index.first_within(points, self.radius)
+
+    def find_or_open_many(self, points: Floats, cap: int) -> Ints:
+        """Return each point's leader, itself if it has none. Stop where that would pass `cap`."""
+        owners = self.find_many(points)
+        for i in np.flatnonzero(owners < 0).tolist():
+            point = points[i].tolist()
+            if (owner := self.find(point, len(self))) < 0:
+                if (owner := len(self)) >= cap:
+                    return owners[:i]
+                self.index.add(point)
+            owners[i] = owner
+        return owners

@@ -1,0 +1,73 @@
+"""Each sub-cluster's nearest others, and what their distances say about the data."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from chc_stream.arrays import Floats, Ints
+from chc_stream.summary.search import Index
+from chc_stream.summary.sub_clusters import SubClusters
+
+NEIGHBORS = 32  # enough for the smoothest density
+CLEAR = 3  # a grain has nothing around it out to this many times its size
+GRAINY = 0.25  # share of the points in grains; chance gives 0.15 on a line, and less in a plane
+EXACT = 1e-3  # a grain this small beside the distance between grains holds copies of one point
+
+
+@dataclass(frozen=True)
+class Neighbors:
+    """For each sub-cluster, the nearest first. Lengths are in units of `unit`."""
+
+    rows: Ints
+    squares: Floats  # squared distances, with half of both variances: wide sub-clusters are no hubs
+    variances: Floats
+    unit: float  # the typical distance to the nearest, so that the data's units drop out
+
+    @classmethod
+    def of(cls, table: SubClusters, count: int) -> "Neighbors":
+        if len(table) < 2:
+            none = np.empty((len(table), 0))
+            return cls(none.astype(np.int64), none, table.variances, 1.0)
+        rows, squares = Index(table.centers).neighbors(min(count, len(table) - 1))
+        squares += (table.variances[:, None] + table.variances[rows]) / 2
+        order = squares.argsort(axis=1, kind="stable")
+        rows, squares = np.take_along_axis(rows, order, 1), np.take_along_axis(squares, order, 1)
+        unit = max(float(np.median(squares[:, 0])), 1e-300)
+        # Past these bounds, powers of a distance would overflow.
+        low, high = unit * 1e-20, unit * 1e40
+        return cls(
+            rows, squares.clip(low, high) / unit, table.variances.clip(0, high) / unit, unit**0.5
+        )
+
+    def squares_along(self, x: Ints, y: Ints, count: int) -> Floats:
+        """Return the squared lengths of all pairs `x < y` among the nearest `count`, in order."""
+        own, rows = np.arange(len(self.rows))[:, None], self.rows[:, :count]
+        pairs, squares = np.minimum(own, rows) << 32 | np.maximum(own, rows), np.empty(len(x))
+        squares[(x << 32 | y).searchsorted(pairs)] = self.squares[:, :count]
+        return squares
+
+    def dimension(self, rows: Ints, near: int, far: int) -> float:
+        """Estimate how many directions the data fills, from how fast neighbours recede."""
+        if not 0 < near < far <= self.rows.shape[1]:
+            return 1.0
+        growth = np.log(self.squares[rows, far - 1] / self.squares[rows, near - 1]).mean() / 2
+        on_a_line = sum(1 / rank for rank in range(near, far))
+        return max(on_a_line / max(float(growth), 1e-9), 1.0)
+
+    def grain(self, sizes: Floats) -> tuple[float, float] | None:
+        """Find out whether the points come in tight bunches, far from each other.
+
+        Returns the size of such a grain and the typical distance between two.
+        """
+        own = np.where(sizes > 1.5, 2 * self.variances, np.inf)
+        lengths = np.sqrt(np.c_[np.minimum(own, self.squares[:, 0]), self.squares])
+        # Each jump in a row's distances speaks for the sizes that fit into it.
+        rows, ranks = (lengths[:, 1:] > CLEAR * lengths[:, :-1]).nonzero()
+        inner, outer = lengths[rows, ranks], lengths[rows, ranks + 1]
+        ends = np.r_[inner, outer / CLEAR]
+        order = ends.argsort(kind="stable")
+        support = np.r_[sizes[rows], -sizes[rows]][order].cumsum()
+        if support.max(initial=0) < GRAINY * sizes.sum():
+            return None
+        size = float(ends[order[support.argmax()]])
+        return size, float(np.median(outer[(inner <= size) & (CLEAR * size <= outer)]))

@@ -1,0 +1,116 @@
+"""The links of `CHC()`, the tree over them, and its levels."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from scipy.cluster import hierarchy
+
+from chc_ref.scores import adjusted_rand
+from chc_stream import CHC, plot
+from chc_stream.partition import graph
+from chc_stream.summary.links import Links
+from tests.samples import blobs, learned, learned_state, on_most_seeds, shape, shuffled, three_blobs
+
+
+def nested(seed, size=150):
+    """Three far groups of three blobs each."""
+    centers = [
+        (x + dx, y + dy)
+        for x, y in [(0, 0), (90, 0), (40, 80)]
+        for dx, dy in [(0, 0), (9, 0), (4, 8)]
+    ]
+    return shuffled(*blobs(centers, size, 0.7, seed), seed)
+
+
+def merged_one_by_one(links, counts):
+    """Merge the pair of the highest link / (n_A * n_B), by brute force. Yield (group, strength)."""
+    groups = [frozenset([i]) for i in counts]
+
+    def strength(a, b):
+        link = sum(links.get((min(i, j), max(i, j)), 0) for i in a for j in b)
+        return link / sum(map(counts.get, a)) / sum(map(counts.get, b))
+
+    while len(groups) > 1:
+        pairs = ((strength(a, b), a, b) for i, a in enumerate(groups) for b in groups[:i])
+        best, a, b = max(pairs, key=lambda pair: pair[0])
+        if not best:
+            return
+        groups = [group for group in groups if group not in (a, b)] + [a | b]
+        yield a | b, best
+
+
+@given(
+    st.integers(0, 1000), st.integers(2, 45), st.sampled_from([{}, {"eps": 0.8, "threshold": 0.3}])
+)
+def test_the_tree_is_the_brute_force_merge_of_the_links(seed, n, mode):
+    model = CHC(**mode)
+    model.learn_many(three_blobs(n, seed)[0], np.random.default_rng(seed).uniform(1, 3, n))
+    expected, merges = list(merged_one_by_one(model.links, model.sub_counts)), model.linkage()
+    groups = [frozenset([i]) for i in model.sub_centers]
+    for left, right, _, size in merges:
+        groups.append(groups[int(left)] | groups[int(right)])
+        assert size == len(groups[-1])
+    assert groups[-1] == set(model.sub_centers)
+    assert groups[len(model.sub_centers) :][: len(expected)] == [group for group, _ in expected]
+    heights = [np.log(expected[0][1] / strength) for _, strength in expected]
+    assert merges[: len(expected), 2] == pytest.approx(heights, abs=1e-9)
+
+
+@pytest.mark.parametrize("n", [2, 3, 40, 5000])
+def test_links_are_there_from_the_first_points_and_scipy_takes_the_tree(n):
+    model = learned(three_blobs(n)[0])
+    assert {i for pair in model.links for i in pair} == set(model.sub_centers)
+    assert hierarchy.is_valid_linkage(model.linkage()) and hierarchy.is_monotonic(model.linkage())
+
+
+def test_a_lattice_of_equal_links_has_a_tree():
+    merges = learned(np.indices((20, 20)).reshape(2, -1).T).linkage()
+    assert hierarchy.is_valid_linkage(merges) and len(merges) == 399
+
+
+def test_the_partition_depends_on_the_links(monkeypatch):
+    points = shape("moons", 600)[0]
+
+    def at_random(near, weights, rivals):
+        links = compete_widely(near, weights, rivals)
+        return Links(links.x, links.y, np.random.default_rng(0).lognormal(0, 9, len(links.x)))
+
+    before, compete_widely = learned(points).evaluate(), graph.compete_widely
+    monkeypatch.setattr(graph, "compete_widely", at_random)
+    assert learned(points).evaluate().names != before.names
+
+
+@on_most_seeds()
+def test_groups_within_groups_are_levels_of_one_model(seed):
+    points, truth = nested(seed)
+    model = learned(points)
+    state, own = learned_state(model), model.predict_many(points)
+    for k, expected in (3, truth // 3), (9, truth):
+        labels = model.predict_many(points, k=k)
+        assert set(labels) - {-1} == set(range(k)) and adjusted_rand(expected, labels) > 0.98
+    assert adjusted_rand(truth // 3, hierarchy.fcluster(model.linkage(), 3, "maxclust")) == 1
+    assert learned_state(model) == state and (model.predict_many(points) == own).all()
+
+
+@pytest.mark.parametrize("k", [1, 2, 5, 30, 200])
+def test_any_level_has_that_many_clusters(k):
+    points = nested(0)[0]
+    assert len(set(learned(points).predict_many(points, k=k)) - {-1}) == k
+
+
+def test_a_bad_level_is_refused_and_an_empty_model_has_none():
+    with pytest.raises(ValueError, match="k must"):
+        learned([[0], [1]]).predict_many([[0]], k=0)
+    assert CHC().predict_many([[0]], k=2).tolist() == [-1]
+    assert CHC().linkage().shape == (0, 4)
+
+
+def test_the_dendrogram_shows_each_cluster_in_its_colour():
+    model = learned(three_blobs(900)[0])
+    ax = plot.dendrogram(model, Figure().subplots(), leaves=12)
+    feet = ax.collections[-1].get_facecolors()
+    assert len(feet) == 12 and len(np.unique(feet, axis=0)) == len(
+        {*map(plot.color, model.centers)}
+    )

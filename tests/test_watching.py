@@ -1,0 +1,141 @@
+"""Watching a live stream: scores, -1, prompt events, and descriptions."""
+
+import pickle
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from river import anomaly, datasets
+from sklearn.metrics import roc_auc_score
+
+from chc_ref.scores import adjusted_rand
+from chc_stream import CHC
+from chc_stream.sklearn import CHCClusterer
+from tests.benchmarks.common import load
+from tests.samples import (
+    THREE,
+    dicts,
+    learned,
+    learned_state,
+    on_most_seeds,
+    separated,
+    three_blobs,
+)
+
+
+@pytest.mark.parametrize("mode", [{}, {"eps": 1, "threshold": 0.2}, {"scale": True}], ids=str)
+def test_scores_rise_with_distance_and_agree_between_interfaces(mode):
+    points = three_blobs(3000)[0]
+    model, probes = learned(points, **mode), [[0, 0], [-2, -2], [-6, -6], [-100, -100], [1e150, 0]]
+    scores = model.score_many(probes)
+    assert 0 < scores[0] < 0.6 and (np.diff(scores) > 0).all() and scores[-1] <= 1
+    assert [model.score_one(x) for x in dicts(probes)] == pytest.approx(scores)
+    assert 0.4 < np.median(model.score_many(points)) < 0.6
+    assert pickle.loads(pickle.dumps(model)).score_many(probes).tolist() == scores.tolist()
+    assert -CHCClusterer(**mode).fit(points).score_samples(probes) == pytest.approx(scores)
+    series = model.score_many(pd.DataFrame(probes, index=list("abcde")))
+    assert series.name == "score" and series.to_dict() == dict(zip("abcde", scores, strict=True))
+
+
+def test_scores_of_an_empty_model_and_of_one_point():
+    assert CHC().score_one({"x": 1}) == 0 and CHC().score_many([[1]]).tolist() == [0]
+    assert learned([[1]]).score_many([[1], [2]]).tolist() == [0, 1]
+
+
+@on_most_seeds()
+def test_inside_rivers_quantile_filter(seed):
+    alarm, flagged = anomaly.QuantileFilter(CHC(), q=0.99), []
+    for x in dicts(three_blobs(1500, seed)[0]):
+        flagged.append(alarm.classify(alarm.score_one(x)))
+        alarm.learn_one(x)
+    assert np.mean(flagged[500:]) < 0.05 and alarm.classify(alarm.score_one({0: 20, 1: 20}))
+
+
+def test_shuttles_faults_score_high_and_do_not_shatter():
+    model, scores, faults = CHC(), [], []
+    for x, fault in datasets.Shuttle().take(15_000):
+        scores.append(model.score_one(x))
+        faults.append(fault)
+        model.learn_one(x)
+    assert roc_auc_score(faults[1000:], scores[1000:]) >= 0.99
+    assert model.n_clusters <= 25
+
+
+@pytest.mark.parametrize("width", [2, 16, 384])
+@on_most_seeds(2, of=3)
+def test_an_unseen_cluster_is_in_no_cluster_in_any_dimension(width, seed):
+    points, truth = separated(4000, 4, width, gap=12 + width**0.5, seed=seed)
+    known = points[truth < 3]
+    model = learned(known[500:])
+    assert (model.predict_many(points[truth == 3]) == -1).mean() > 0.95
+    assert (model.predict_many(known[:500]) == -1).mean() < 0.05
+
+
+def test_questions_out_of_scope_stand_out(suite_folder):
+    points, (topics,) = load(suite_folder, "text/clinc150").shuffled(0)
+    seen, unseen, outside = *np.split(points[topics > 0], [3600]), points[topics == 0]
+    model = learned(seen)
+    assert (model.predict_many(outside) == -1).mean() > 0.5
+    assert (model.predict_many(unseen) == -1).mean() < 0.15
+    is_outside = np.r_[np.zeros(len(unseen)), np.ones(len(outside))]
+    assert roc_auc_score(is_outside, model.score_many(np.r_[unseen, outside])) >= 0.95
+
+
+@pytest.mark.parametrize("every", [1, 4, 100])
+@on_most_seeds(2, of=3)
+def test_a_new_cluster_is_announced_once_by_its_fiftieth_point(every, seed):
+    points, rng = three_blobs(50_000 + 100 * every + 40_000, seed)[0], np.random.default_rng(seed)
+    points[50_000::every] = rng.normal((12, 7), 0.7, points[50_000::every].shape)
+    model, labels = learned(points[:50_000]), []
+    for x in dicts(points[50_000 : 50_000 + 100 * every]):
+        labels.append(model.predict_one(x))
+        model.learn_one(x)
+    model.learn_many(points[model.n_seen :])
+    [birth] = [event for event in model.events if event.at > 50_000]
+    assert birth.kind == "birth" and birth.at <= 50_000 + 50 * every
+    assert set(labels[::every]) == {-1, birth.label}
+    assert labels[50 * every :: every].count(birth.label) >= 48
+    assert learned_state(model) == learned_state(learned(points))
+
+
+def test_topics_in_the_order_they_came(suite_folder):
+    points, (topics,) = load(suite_folder, "text/tweet89")
+    model, labels = CHC(), []
+    for x in dicts(points):
+        labels.append(model.predict_one(x))
+        model.learn_one(x)
+    assert adjusted_rand(topics.tolist(), labels) >= 0.7
+
+
+def test_a_description_is_that_of_the_members():
+    points, start = three_blobs(4000)[0], datetime(2030, 1, 1)
+    frame = pd.DataFrame({"<x>": points[:, 0], "y": points[:, 1], "flat": 5.0})
+    model = CHC()
+    model.learn_many(frame, t=[start + timedelta(minutes=i) for i in range(4000)])
+    clusters, labels = model.describe(), model.predict_many(frame).to_numpy()
+    assert [c.weight for c in clusters] == sorted((c.weight for c in clusters), reverse=True)
+    for cluster in clusters:
+        rows = np.flatnonzero(labels == cluster.label)
+        assert (cluster.weight, cluster.share) == pytest.approx((len(rows), len(rows) / 4000), 0.01)
+        assert cluster.center == pytest.approx(frame.iloc[rows].mean().to_dict(), abs=0.02)
+        assert cluster.spread == pytest.approx(0.7 * 2**0.5, rel=0.05)
+        assert cluster.first_seen == start + timedelta(minutes=int(rows[0]))
+        assert cluster.last_seen == start + timedelta(minutes=int(rows[-1]))
+    [top] = [
+        c
+        for c in clusters
+        if c.label == model.predict_one(dict(zip(frame, [*THREE[2], 5], strict=True)))
+    ]
+    assert list(top.features) == ["y", "<x>"]
+    assert top.features["y"] == pytest.approx((7 - points[:, 1].mean()) / points[:, 1].std(), 0.03)
+    assert pd.DataFrame(clusters)["label"].tolist() == pl.DataFrame(clusters)["label"].to_list()
+    assert len(str(clusters).splitlines()) == 4
+    assert "&lt;x&gt;" in clusters._repr_html_() and "<x>" not in clusters._repr_html_()
+
+
+def test_without_times_a_description_counts_points():
+    [cluster] = learned([[0], [0.5], [0.2]], eps=1, threshold=0.2).describe()
+    assert (cluster.first_seen, cluster.last_seen, cluster.features) == (1, 3, {})
+    assert CHC().describe() == []
