@@ -66,6 +66,7 @@ validation:
 
 nav:
   - Start: index.md
+  - Answers: answers.md
   - Learn:
       - How it works: how-it-works.md
       - Playground: player.md
@@ -76,6 +77,8 @@ nav:
       - DSV by hand: examples/dsv.md
       - How CHC() chooses: examples/choice.md
       - A drifting stream: examples/drift.md
+      - An alarm on a sensor: examples/alarm.md
+      - Topics in embeddings: examples/topics.md
       - River, frames and scikit-learn: examples/river.md
       - Reference against stream: examples/reference-and-stream.md
       - Save and resume: examples/saving.md

@@ -58,7 +58,10 @@ def test_figures_follow_the_theme(visit, theme, dark_paper):
     assert np.ptp(shades) > 0.6  # the ink stands out
 
 
-@pytest.mark.parametrize("words", ["-1", "--scale", "--half-life", "outlier", "decay"])
+@pytest.mark.parametrize(
+    "words",
+    ["-1", "--scale", "--half-life", "outlier", "decay", "embeddings", "coordinates", "too many"],
+)
 def test_search_finds_what_readers_ask(visit, words):
     page = visit("index.html")
     page.get_by_role("textbox", name="Search").press_sequentially(words)
