@@ -3,11 +3,14 @@
 import io
 import warnings
 from collections.abc import Callable
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
+
+from chc_stream.cli.times import span
 
 Command = Callable[..., None]
 
@@ -58,6 +61,20 @@ def _encoding(_: click.Context, __: click.Parameter, name: str) -> str:
         raise click.BadParameter(f"{name} is not a known encoding") from None
 
 
+def _half_life(_: click.Context, __: click.Parameter, text: str | None) -> float | timedelta | None:
+    try:
+        return None if text is None else span(text)
+    except (ValueError, OverflowError):
+        raise click.BadParameter(
+            f"it must be a number of rows, or a span such as 90s, 30m, 6h, 7d or 2w, not {text!r}"
+        ) from None
+
+
+def _refuse_scaled_metric(scale: bool | None, metric: str | None) -> None:
+    if scale and metric not in (None, "euclidean"):
+        raise click.UsageError(f"--scale would distort --metric {metric}: give one or the other")
+
+
 _list = partial(click.option, metavar="A,B", multiple=True, callback=_names)
 _path = click.Path(dir_okay=False, path_type=Path)
 _file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
@@ -66,6 +83,12 @@ _model = _together(
     click.option("--eps", type=float, help="The radius of a sub-cluster. Default: chosen."),
     click.option("--threshold", type=float, help="The paper's merge threshold. Default: chosen."),
     click.option("--k", "-k", type=int, help="The number of clusters, if you know it."),
+    click.option(
+        "--metric",
+        type=click.Choice(["euclidean", "cosine", "haversine"]),
+        help="The distance: cosine for embeddings; haversine for latitude and longitude in "
+        "degrees, with eps in km. Neither is scaled. Default: euclidean.",
+    ),
 )
 _table = _together(
     _list("--columns", help="The features, by name or position from 1. Default: detected."),
@@ -105,7 +128,13 @@ _table = _together(
     "--scale/--no-scale",
     default=None,
     help="Standardise each feature first. Default: only if their spreads differ more than "
-    "tenfold and no eps is given.",
+    "tenfold and no eps or other metric is given.",
+)
+@click.option("--score", is_flag=True, help="Add a column of how unusual each row is, from 0 to 1.")
+@click.option(
+    "--summary",
+    type=click.Path(dir_okay=False, allow_dash=True),
+    help="Write each cluster's size, telling features and means to this CSV file.",
 )
 @click.option("--truth", metavar="COLUMN", help="Score the clusters against this column.")
 @click.option("--plot", type=_path, help="Draw the clusters in this image file.")
@@ -122,12 +151,24 @@ def cluster(**options: Any) -> None:
     """Write every row of FILE with its cluster; -1 is in none."""
     from chc_stream.cli.cluster_file import run
 
+    _refuse_scaled_metric(options["scale"], options["metric"])
     run(**options)
 
 
 @main.command()
 @_model
-@click.option("--half-life", type=float, help="Forget: weights halve after this many rows.")
+@click.option("--scale", is_flag=True, default=None, help="Standardise each feature as rows come.")
+@click.option(
+    "--half-life",
+    callback=_half_life,
+    metavar="ROWS|SPAN",
+    help="Forget: weights halve after this many rows or, with --time, after a span such as 90s, "
+    "30m, 6h, 7d or 2w.",
+)
+@click.option("--time", metavar="COLUMN", help="Each row's time: ISO 8601, or a number of seconds.")
+@click.option(
+    "--score", is_flag=True, help="After each label, a comma and how unusual the row is, 0 to 1."
+)
 @click.option("--state", type=_path, help="Resume from this file, and save to it.")
 @click.option(
     "--save-every",
@@ -147,6 +188,7 @@ def stream(**options: Any) -> None:
     """Learn rows from standard input, and print each one's label as it arrives."""
     from chc_stream.cli.stream_rows import run
 
+    _refuse_scaled_metric(options["scale"], options["metric"])
     run(**options)
 
 

@@ -45,18 +45,18 @@ class Notation:
             if 0 < len(points := [cell for cell in numbers if "." in cell]) < len(numbers):
                 raise ValueError(f"the point in {points[0]!r} may part thousands: give --decimal")
             mark = "," if "," in "".join(numbers) else None
-        self._mark, self._unit = mark, mode([UNIT.findall(cell)[0] for cell in numbers] or [""])
+        self.mark, self._unit = mark, mode([UNIT.findall(cell)[0] for cell in numbers] or [""])
 
     def _number(self, cell: str) -> float:
-        bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self._mark or "."
-        if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self._mark):
+        bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self.mark or "."
+        if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self.mark):
             return math.nan if is_gap(bare) else math.inf
         return float(re.sub(rf"[^-+\deE{mark}]", "", bare).replace(",", "."))
 
     def read(self, cells: list[str]) -> list[float]:
         """Return the values: NaN for a gap, and infinity for a cell that is no number."""
         swapped = (cell.replace(".", "?").replace(",", ".") for cell in cells)
-        quick = map(float, swapped if self._mark == "," else cells)
+        quick = map(float, swapped if self.mark == "," else cells)
         values: list[float] = []
         while len(values) < len(cells):
             try:

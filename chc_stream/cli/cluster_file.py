@@ -1,8 +1,8 @@
 """`chc cluster`: read once, learn, then label. Rows wait on disk, not in memory."""
 
 import gzip
+import os
 import sys
-from collections import Counter
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -12,16 +12,16 @@ from typing import Any
 import click
 import numpy as np
 
-from chc_ref.scores import Contingency, Pairs
 from chc_stream.arrays import Floats, Ints
-from chc_stream.cli.gaps import completed, is_whole, sub_centers
+from chc_stream.cli.gaps import Filler, is_whole
+from chc_stream.cli.learning import learn
 from chc_stream.cli.records import opened
 from chc_stream.cli.spool import Spool
+from chc_stream.cli.summary import Summary
 from chc_stream.cli.table import Layout, Table
 from chc_stream.extras import require
 from chc_stream.files import replacing
 from chc_stream.model import CHC
-from chc_stream.scores import matched_share
 
 MOST_DRAWN = 20_000
 
@@ -38,11 +38,20 @@ def _writer(output: str, stack: ExitStack) -> Callable[[str], None]:
     return write
 
 
-def _header(table: Table) -> str:
-    name = "cluster"
-    while name in table.columns.names:
-        name += "_"
-    return f"{table.header[1]}{table.delimiter}{name}\n" if table.header else ""
+def _header(table: Table, added: list[str]) -> str:
+    while taken := set(added) & set(table.columns.names):
+        added = [f"{name}_" if name in taken else name for name in added]
+    return table.delimiter.join([table.header[1], *added]) + "\n" if table.header else ""
+
+
+def _with_scores(numbers: list[int], model: CHC, points: Floats, table: Table) -> list[str]:
+    """Put each row's score after its cluster, as the table writes numbers. Blank if it has none."""
+    scores = iter(model.score_many(points[is_whole(points)]).tolist())
+    mark = "." if table.delimiter == "," else table.decimal
+    return [
+        f"{number}{table.delimiter}" + (f"{next(scores):.4f}".replace(".", mark) if whole else "")
+        for number, whole in zip(numbers, is_whole(points), strict=True)
+    ]
 
 
 def _picture(path: Path, stack: ExitStack, names: list[str]) -> Callable[[CHC, Floats, Ints], None]:
@@ -69,70 +78,55 @@ def _picture(path: Path, stack: ExitStack, names: list[str]) -> Callable[[CHC, F
     return draw
 
 
-def _summary(sizes: Counter[int], against_truth: Contingency) -> str:
-    counts = [f"{size:,}" for label, size in sorted(sizes.items()) if label >= 0]
-    shown = ", ".join(counts[:12]) + (", ..." if len(counts) > 12 else "")
-    noun = "cluster" if len(counts) == 1 else "clusters"
-    text = f"{sizes.total():,} rows: {len(counts):,} {noun} ({shown}), and {sizes[-1]:,} in none."
-    if against_truth:
-        pairs = Pairs.of(against_truth)
-        text += (
-            f"\nAccuracy {matched_share(against_truth):.4f}, Rand {pairs.rand():.4f}, "
-            f"Jaccard {pairs.jaccard():.4f}, adjusted Rand {pairs.adjusted_rand():.4f}."
-        )
-    return text
-
-
 def run(
     file: str,
     eps: float | None,
     threshold: float | None,
     k: int | None,
+    metric: str | None,
     scale: bool | None,
+    score: bool,
+    summary: str | None,
     truth: str | None,
     plot: Path | None,
     explain: bool,
     output: str,
     **layout: Any,
 ) -> None:
-    model = CHC(eps, threshold, k=k)
+    model = CHC(eps, threshold, k=k, metric=metric or "euclidean")
+    others = [output] if file == "-" else [output, file]
+    if summary and os.path.realpath(summary) in map(os.path.realpath, others):
+        raise ValueError(f"--summary {summary} would overwrite the table: give it its own file")
     with ExitStack() as stack:
-        write = _writer(output, stack)
+        write, write_summary = _writer(output, stack), summary and _writer(summary, stack)
         with opened(file, layout["encoding"]) as (lines, raw):
-            table = Table(lines, Layout(**layout), truth=[] if truth is None else [truth])
-            draw = _picture(plot, stack, table.columns.feature_names) if plot else None
+            truths = [] if truth is None else [truth]
+            table = Table(lines, Layout(**layout, metric=model.metric), truth=truths)
+            names = table.columns.feature_names
+            draw = _picture(plot, stack, names) if plot else None
             spool = Spool(stack.enter_context(TemporaryFile()), table, raw)
         notes = [table.describe()]
-        # An eps is in the file's own units, so with one the default is to leave them.
-        if scale is None and eps is None and (imbalance := spool.spreads.imbalance()):
-            scale = True
-            notes.append(f"Standardised, since {imbalance}; --no-scale keeps the units.")
-        scaled = spool.spreads.standardized if scale else np.asarray
-        for batch in spool.read("learning"):
-            model.learn_many(scaled(batch.points[is_whole(batch.points)]))
-        centers = sub_centers(model, range(len(table.columns.features)))
+        model, scaled = learn(model, spool, scale, notes)
+        filler = Filler(model, range(len(names)))
+        clusters = Summary(model, names, spool.spreads.mean_and_spread()[1])
 
-        number_of = {-1: -1}  # a file's clusters count from 0, in order of their first rows
-        sizes: Counter[int] = Counter()
-        against_truth: Contingency = Counter()
         drawn, step = [], spool.rows // MOST_DRAWN + 1
-        write(_header(table))
+        write(_header(table, ["cluster", "score"] if score else ["cluster"]))
         for batch in spool.read("labelling"):
-            points, found = completed(scaled(batch.points), centers), np.full(len(batch.points), -1)
-            found[is_whole(points)] = model.predict_many(points[is_whole(points)])
-            for label in dict.fromkeys(lasting := found.tolist()):
-                number_of.setdefault(label, len(number_of) - 1)
-            labels = list(map(number_of.__getitem__, lasting))
-            write(batch.template % tuple(labels))
-            sizes.update(labels)
-            against_truth.update(zip(batch.truth, labels, strict=False))
+            points, labels = filler.completed(scaled(batch.points)), np.full(len(batch.points), -1)
+            labels[is_whole(points)] = model.predict_many(points[is_whole(points)])
+            numbers = clusters.add(batch.points, labels, batch.truth)
+            added = _with_scores(numbers, model, points, table) if score else numbers
+            write(batch.template % tuple(added))
             if draw:
                 shown = np.flatnonzero(is_whole(batch.points))[::step]
-                drawn.append((points[shown], np.array(labels)[shown]))
+                drawn.append((points[shown], np.array(numbers)[shown]))
         if draw:
             draw(model, *map(np.concatenate, zip(*drawn, strict=True)))
+        if write_summary:
+            write_summary(clusters.as_csv(table.decimal))
     if spool.gaps.rows:
         notes.append(f"{spool.gaps}: labelled from the other features, and not learned.")
-    click.echo("\n".join([*notes, _summary(sizes, against_truth)]), err=True)
+    click.echo("\n".join([*notes, str(clusters)]), err=True)
     if explain:
         click.echo(f"\n{model.evaluate()}", err=True)

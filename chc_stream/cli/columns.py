@@ -13,6 +13,7 @@ CODE_NAME = re.compile(
     r"(.* )?(id|code|zip|class|label|cluster|category)|type|group|target|region|channel"
 )
 TIME_NAME = re.compile(r"\b(year|yr|date|day|time|datetime|timestamp|ts|epoch|at)\b")
+LONGITUDE = re.compile(r"^(?!.*lat).*(lon|lng)", re.IGNORECASE)
 # Years, a spreadsheet's days, 20240131, and Unix time in seconds down to nanoseconds.
 CALENDARS = [(1800, 2100), (36_526, 51_136), (1900e4, 2100e4)]
 CALENDARS += [(9e8 * 1000**i, 2.2e9 * 1000**i) for i in range(4)]
@@ -62,9 +63,12 @@ class Columns:
             why |= {j: reason for j in free if (reason := why_no_feature(header[j], cells[j]))}
         measures = [j for j in free if j not in why]
         self.features = measures or [j for j in free if why[j] not in (BLANK, TEXT)]
-        self.feature_names = [self.names[j] for j in self.features]
         unused = sorted(set(range(len(names))) - set(self.features))
         self.others = {j: why.get(j, "not chosen") for j in unused}
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [self.names[j] for j in self.features]
 
     def _find(self, wanted: Sequence[str], option: str) -> list[int]:
         """Find columns by name, or by position from 1."""
@@ -81,6 +85,10 @@ class Columns:
         others = ", ".join(f"{self.names[j]} ({why})" for j, why in self.others.items())
         text = f"Features: {', '.join(self.feature_names) or 'none'}."
         return f"{text} Not used as features: {others}." if others else text
+
+    def put_latitude_first(self) -> None:
+        """Files often have the longitude first, which within ±90 would be misread silently."""
+        self.features.sort(key=lambda j: bool(LONGITUDE.search(self.names[j])))
 
     def require_features(self) -> None:
         if not self.features:

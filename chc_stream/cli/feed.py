@@ -36,24 +36,26 @@ def _is_row(row: Row, table: Table) -> bool:
     return len(cells) > 1 or len(table.columns.names) == 1 or bool(text.strip(EMPTY))
 
 
-def open_feed(lines: Iterator[str], layout: Layout) -> tuple[Table | None, int]:
-    """Read until the features are known. Return the table, and how many rows got -1 meanwhile."""
+def open_feed(
+    lines: Iterator[str], layout: Layout, time: list[str], no_answer: str
+) -> tuple[Table | None, int]:
+    """Read until the features are known. Return the table, and how many rows got `no_answer`."""
     table, answered = None, 0
     lines, ahead = tee(lines)
     for n in _data_lines(islice(ahead, layout.skip, None)):
         lines, copy = tee(lines)
-        table = Table(copy, layout, n)
+        table = Table(copy, layout, n, time=time)
         rows = sum(_is_row(row, table) for row in table.first_rows)
         blank = [j for j, why in table.columns.others.items() if why == BLANK]
         if rows >= PATIENCE or not any(not table.header or table.header[2][j] for j in blank):
             break
-        print("-1\n" * (rows - answered), end="", flush=True)
+        print(f"{no_answer}\n" * (rows - answered), end="", flush=True)
         answered = rows
     return table, answered
 
 
-def feed_points(table: Table) -> Iterator[Floats]:
-    """Yield each row as an array of one point, with NaN for a gap."""
+def feed_points(table: Table) -> Iterator[tuple[int, Floats, str]]:
+    """Yield each row's line, its point in an array, with NaN for a gap, and its time's cell."""
     table.columns.require_features()
     # So few rows were judged that a typo could have passed for text: the next row tells.
     doubted = [j for j, why in table.columns.others.items() if why == TEXT]
@@ -64,6 +66,6 @@ def feed_points(table: Table) -> Iterator[Floats]:
                 typos := [j for j in doubted if is_number(row[2][j])]
             ):
                 raise table.bad_cell(table.first_rows[-1], typos[0])
-            yield point
+            yield row[0], point, "".join(row[2][j] for j in table.columns.places["time"]).strip()
         elif _is_row(row, table):
-            yield np.full((1, len(table.columns.features)), np.nan)
+            yield row[0], np.full((1, len(table.columns.features)), np.nan), ""

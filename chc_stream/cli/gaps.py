@@ -15,24 +15,46 @@ def is_whole(points: Floats) -> NDArray[np.bool_]:
     return ~np.isnan(points.sum(axis=1))
 
 
-def sub_centers(model: CHC, names: Sequence[Hashable]) -> Floats:
-    centers = [[center[name] for name in names] for center in model.sub_centers.values()]
-    return np.array(centers).reshape(-1, len(names))
+class Filler:
+    """Fills each gap from the sub-cluster that is nearest, by the model's measure, in the rest."""
 
+    def __init__(self, model: CHC, names: Sequence[Hashable]) -> None:
+        centers = [[center[name] for name in names] for center in model.sub_centers.values()]
+        self._centers, self._metric = np.array(centers).reshape(-1, len(names)), model.metric
+        self._scales = np.ones(len(names))
+        if model.scale and centers:  # the weighted centres spread much as the points do
+            weights, apart = list(model.sub_counts.values()), self._centers - self._centers[0]
+            apart -= np.average(apart, 0, weights)
+            spreads = np.sqrt(np.average(apart**2, 0, weights))
+            self._scales = np.where(spreads > 1e-13 * abs(self._centers[0]), spreads, 1)
 
-def completed(points: Floats, centers: Floats) -> Floats:
-    """Fill each gap from the centre that is nearest in the row's other features.
+    def _placed(self, points: Floats, known: NDArray[np.bool_]) -> Floats:
+        """Put the known features where the Euclidean distance ranks as the model's does."""
+        if self._metric == "haversine":  # only one angle is known, and it wraps
+            angles = np.radians(points[:, known])
+            return np.c_[np.cos(angles), np.sin(angles)]
+        return points[:, known] / self._scales[known]
 
-    A row keeps its gaps if it has no feature at all, or if there is no centre yet.
-    """
-    points, gaps = points.copy(), np.isnan(points)
-    rows = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1) & (len(centers) > 0))
-    patterns, pattern_of = np.unique(gaps[rows], axis=0, return_inverse=True)
-    for n, missing in enumerate(patterns):
-        alike = rows[pattern_of == n]
-        _, nearest = KDTree(centers[:, ~missing]).query(points[alike][:, ~missing])
-        points[alike] = np.where(missing, centers[nearest], points[alike])
-    return points
+    def _filled(self, points: Floats, known: NDArray[np.bool_]) -> Floats:
+        ours, theirs = self._placed(points, known), self._placed(self._centers, known)
+        if self._metric == "cosine":  # directions are compared, and lengths then matched
+            lengths, their_lengths = (np.linalg.norm(v, axis=1)[:, None] for v in (ours, theirs))
+            if not (usable := their_lengths[:, 0] > 0).any():
+                return points
+            centers = self._centers[usable] / their_lengths[usable]
+            _, nearest = KDTree(centers[:, known]).query(ours / np.where(lengths, lengths, 1))
+            return np.where(known | (lengths == 0), points, centers[nearest] * lengths)
+        return np.where(known, points, self._centers[KDTree(theirs).query(ours)[1]])
+
+    def completed(self, points: Floats) -> Floats:
+        """A row keeps its gaps if it has nothing to go by, or if there is no centre yet."""
+        points, gaps = points.copy(), np.isnan(points)
+        rows = np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1) & (len(self._centers) > 0))
+        patterns, pattern_of = np.unique(gaps[rows], axis=0, return_inverse=True)
+        for n, missing in enumerate(patterns):
+            alike = rows[pattern_of == n]
+            points[alike] = self._filled(points[alike], ~missing)
+        return points
 
 
 class GapCount:

@@ -6,7 +6,7 @@ import io
 import re
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice, tee
 from typing import BinaryIO
@@ -20,10 +20,25 @@ LONGEST_CELL = 2**26  # an open quote must not pull a whole file into memory
 UNCLOSED_QUOTE = re.compile(r'(?:^|\t) *"(?!(?:[^"]|"")*"(?:[\t\r\n]|$))')
 
 
+class _Pausing(io.BufferedReader):
+    """Calls `on_pause` once all that has arrived is used up, as the next read may have to wait."""
+
+    def __init__(self, raw: io.FileIO, on_pause: Callable[[], None]) -> None:
+        super().__init__(raw)
+        self._on_pause = on_pause
+
+    def read1(self, size: int = -1, /) -> bytes:
+        self._on_pause()
+        return super().read1(size)
+
+
 @contextmanager
-def opened(file: str, encoding: str) -> Iterator[tuple[Iterator[str], BinaryIO]]:
+def opened(
+    file: str, encoding: str, on_pause: Callable[[], None] | None = None
+) -> Iterator[tuple[Iterator[str], BinaryIO]]:
     """Open a file as lines, and as the bytes that show progress. "-" is standard input."""
-    with open(sys.stdin.fileno() if file == "-" else file, "rb", closefd=file != "-") as raw:
+    source = io.FileIO(sys.stdin.fileno() if file == "-" else file, closefd=file != "-")
+    with _Pausing(source, on_pause) if on_pause else io.BufferedReader(source) as raw:
         unpacked = gzip.GzipFile(fileobj=raw) if file.lower().endswith(".gz") else raw
         text = io.TextIOWrapper(unpacked, encoding, errors="surrogateescape", newline="")
         try:

@@ -1,17 +1,21 @@
 """Standardising features that arrive in blocks."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from chc_stream.arrays import Floats
 
 LOPSIDED = 10  # past this ratio of spreads, the narrower feature counts for next to nothing
+LONG_TAIL = 10  # times the mean
+NEXT_TO_ZERO = 0.001  # of the mean; it is added to each amount, since 0 has no log
 
 
 class Spreads:
     """The mean and standard deviation of each feature, gathered block by block."""
 
     def __init__(self, names: list[str]) -> None:
-        self._names, self._n = names, 0
+        self.names, self._n = names, 0
+        self._low, self._high = np.full(len(names), np.inf), np.full(len(names), -np.inf)
         self._origin, self._sums = np.zeros(len(names)), np.zeros((2, len(names)))
 
     def add(self, points: Floats) -> None:
@@ -20,23 +24,34 @@ class Spreads:
         shifted = points - self._origin
         self._n += len(points)
         self._sums += shifted.sum(axis=0), (shifted**2).sum(axis=0)
+        self._low = np.minimum(self._low, points.min(axis=0, initial=np.inf))
+        self._high = np.maximum(self._high, points.max(axis=0, initial=-np.inf))
 
-    def _mean_and_spread(self) -> tuple[Floats, Floats]:
+    def mean_and_spread(self) -> tuple[Floats, Floats]:
         mean, mean_square = self._sums / self._n
         return self._origin + mean, np.sqrt(np.maximum(mean_square - mean**2, 0))
 
     def standardized(self, points: Floats) -> Floats:
         """Give each feature mean 0 and, unless it is constant, spread 1."""
-        mean, spread = self._mean_and_spread()
+        mean, spread = self.mean_and_spread()
         return (points - mean) / np.where(spread > 0, spread, 1)
+
+    def long_tailed(self) -> NDArray[np.bool_]:
+        """Tell which features are amounts: never negative, and at times far above their mean."""
+        return (self._low >= 0) & (self._high > LONG_TAIL * self.mean_and_spread()[0])
+
+    def logged(self, points: Floats) -> Floats:
+        """Take the logs of the long-tailed features."""
+        points, tailed = points.copy(), self.long_tailed()
+        shares = points[:, tailed] / self.mean_and_spread()[0][tailed]
+        points[:, tailed] = np.log(shares.clip(0) + NEXT_TO_ZERO)
+        return points
 
     def imbalance(self) -> str | None:
         """Say which feature would swamp which, if one would."""
-        _, spread = self._mean_and_spread()
+        _, spread = self.mean_and_spread()
         widest, narrowest = spread.argmax(), np.where(spread > 0, spread, np.inf).argmin()
         if spread[widest] <= LOPSIDED * spread[narrowest]:
             return None
         ratio = spread[widest] / spread[narrowest]
-        return (
-            f"{self._names[widest]} spreads {ratio:,.0f} times as far as {self._names[narrowest]}"
-        )
+        return f"{self.names[widest]} spreads {ratio:,.0f} times as far as {self.names[narrowest]}"

@@ -18,13 +18,13 @@ BATCH_CHARACTERS = 500_000
 
 class Batch(NamedTuple):
     points: Floats
-    template: str  # the rows as they were, with %d where each label goes
+    template: str  # the rows as they were, with %s where each label goes
     truth: list[str]
 
 
 def _batches(table: Table) -> Iterator[Batch]:
     """Join the table's small blocks, since the learner is faster on large ones."""
-    ending = table.delimiter.replace("%", "%%") + "%d\n"
+    ending = table.delimiter.replace("%", "%%") + "%s\n"
     blocks, template, truth = [], "", []
     for rows, points in table.blocks():
         blocks.append(points)

@@ -13,6 +13,7 @@ from chc_stream.arrays import Floats
 from chc_stream.cli.cells import Notation, is_number, is_text, proven_mark
 from chc_stream.cli.columns import Columns
 from chc_stream.cli.records import Row, delimiter_of, read_rows
+from chc_stream.inputs.metrics import METRICS
 
 Names = Sequence[str]
 
@@ -33,6 +34,7 @@ class Layout:
     header: bool | None
     skip: int | None
     encoding: str
+    metric: str = "euclidean"
 
 
 def _find_header(rows: list[Row], layout: Layout) -> tuple[Row | None, int]:
@@ -103,9 +105,14 @@ class Table:
         self.columns = Columns(
             names, cells, columns=layout.columns, exclude=layout.exclude, **labels
         )
+        self._metric = METRICS[layout.metric]
+        if layout.metric == "haversine":
+            self.columns.put_latitude_first()
+        self._names = self.columns.feature_names
         marks = {j: layout.decimal or proven_mark(cells[j]) for j in self.columns.features}
         usual = next(filter(None, marks.values()), None)
         self._notations = {j: Notation(cells[j], marks[j] or usual, self.delimiter) for j in marks}
+        self.decimal = "," if any(how.mark == "," for how in self._notations.values()) else "."
 
     def describe(self) -> str:
         lines = "; ".join(f"line {line}, {text[:40]!r}" for line, text, _ in self._left_out[-5:])
@@ -138,7 +145,22 @@ class Table:
         if (bad := abs(points) > LARGEST).any():
             n, i = np.argwhere(bad)[0]
             raise self.bad_cell(rows[n], self.columns.features[i])
+        self._check_metric(rows, points)
         return points
+
+    def _check_metric(self, rows: list[Row], points: Floats) -> None:
+        """Refuse here what the learner would, while the line is still known."""
+        try:
+            self._metric.width(points.shape[1])
+        except ValueError as error:
+            raise ValueError(f"{error}: give --columns. {self.columns.describe()}") from None
+        try:
+            self._metric.check(points, self._names, None)
+        except ValueError as error:
+            if len(rows) == 1:
+                raise ValueError(f"line {rows[0][0]}: {error}") from None
+            for n, row in enumerate(rows):
+                self._check_metric([row], points[n : n + 1])
 
     def bad_cell(self, row: Row, j: int) -> ValueError:
         line, _, cells = row
