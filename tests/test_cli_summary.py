@@ -95,7 +95,7 @@ def test_card_customers_make_a_few_segments_in_any_order(chc, seed):
     result = chc(written(points, names))
     found, again = np.array(column(result)), column(chc(written(points[order], names)))
     assert "logs were taken" in result.stderr and 3 <= len(set(found) - {"-1"}) <= 6
-    assert adjusted_rand(found[order].tolist(), again) > 0.7
+    assert adjusted_rand(found[order].tolist(), again) > 0.99
     assert adjusted_rand(found.tolist(), habit.tolist()) > 0.35
 
 

@@ -36,12 +36,12 @@ def _read(
                     if not (cell := cells[j].strip()):
                         raise ValueError(f"line {line}, column {name!r}: the label is empty")
                     found[name].append(NOISE if cell in ("-1", "-1.0", "-1,0") else cell)
-    gaps, spreads = GapCount(table.columns.feature_names), Spreads(table.columns.feature_names)
+    gaps = GapCount(names := table.columns.feature_names)
     gaps.add(points := np.concatenate(blocks))
     gaps.require_whole_rows(count)
-    spreads.add(points := points[is_whole(points)])
+    points = points[is_whole(points)]
     click.echo(table.describe() + (f"\n{gaps}: left out." if gaps.rows else ""), err=True)
-    return spreads.standardized(points) if scale else points, found
+    return Spreads(names, [points]).standardized(points) if scale else points, found
 
 
 def trace(

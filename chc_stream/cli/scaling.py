@@ -1,5 +1,7 @@
 """Standardising features that arrive in blocks."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,10 +15,12 @@ NEXT_TO_ZERO = 0.001  # of the mean; it is added to each amount, since 0 has no 
 class Spreads:
     """The mean and standard deviation of each feature, gathered block by block."""
 
-    def __init__(self, names: list[str]) -> None:
+    def __init__(self, names: list[str], blocks: Iterable[Floats] = ()) -> None:
         self.names, self._n = names, 0
         self._low, self._high = np.full(len(names), np.inf), np.full(len(names), -np.inf)
         self._origin, self._sums = np.zeros(len(names)), np.zeros((2, len(names)))
+        for points in blocks:
+            self.add(points)
 
     def add(self, points: Floats) -> None:
         if len(points) and not self._n:

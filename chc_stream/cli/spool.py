@@ -58,6 +58,9 @@ class Spool:
                 bar.update(source.tell() - bar.n if source.seekable() else len(batch.template))
         self.gaps.require_whole_rows(self.rows)
 
+    def whole_points(self) -> Iterator[Floats]:
+        return (batch.points[is_whole(batch.points)] for batch in self.read("learning"))
+
     def read(self, task: str) -> Iterator[Batch]:
         self._store.seek(0)
         with _progress(task, self.rows, " rows") as bar:

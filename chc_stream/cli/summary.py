@@ -52,7 +52,7 @@ class Summary:
     def _clusters(self) -> Iterator[tuple[int, int, str, list[float]]]:
         """Yield each cluster's number, size, telling features and means, the largest first."""
         records = {record.label: record for record in self._model.describe()}
-        for label, size in self._sizes.most_common():
+        for label in sorted(self._numbers, key=lambda label: -self._sizes[label]):
             if record := records.get(label):
                 sums, counts = np.split(self._sums[label], 2)
                 means = (sums / np.where(counts, counts, np.nan)).tolist()
@@ -64,7 +64,7 @@ class Summary:
                     for j, apart in cast(dict[int, float], record.features).items()
                     if abs(apart) >= LEAST_APART
                 ]
-                yield self._numbers[label], size, ", ".join(telling), means
+                yield self._numbers[label], self._sizes[label], ", ".join(telling), means
 
     def __str__(self) -> str:
         clusters, rows = list(self._clusters()), self._sizes.total()
