@@ -72,7 +72,7 @@ def test_search_finds_what_readers_ask(visit, words):
 def test_the_reference_shows_real_signatures(visit):
     page = visit("reference/api.html")
     signatures = page.locator(".doc-signature").all_inner_texts()
-    [shown] = [text for text in signatures if text.startswith("CHC(")]
+    [shown] = [text.replace('"', "'") for text in signatures if text.startswith("CHC(")]
     described = page.locator("[id='chc_stream.model.CHC'] ~ .doc-contents > ul").first.inner_text()
     for name, parameter in inspect.signature(CHC).parameters.items():
         assert re.search(rf"\b{name}: .* = {re.escape(repr(parameter.default))},", shown)
