@@ -85,11 +85,14 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     shares = table.counts / table.counts.sum()
     places, means, middle = (space.outside(each.centers) for each in (table, clusters, whole))
     # A sub-cluster's own spread has no direction, so it is shared out as that of the centres is.
-    between = shares @ (places - middle) ** 2
+    between = shares @ space.metric.differences(places, middle) ** 2
     inner = float(shares @ table.variances)
     deviations = np.sqrt(between * whole.variances[0] / max(whole.variances[0] - inner, 1e-300))
     apart = np.divide(
-        means - middle, deviations, np.zeros(means.shape), where=deviations > 1e-13 * abs(middle)
+        space.metric.differences(means, middle),
+        deviations,
+        np.zeros(means.shape),
+        where=deviations > 1e-13 * abs(middle),
     )
 
     def when(seen: list[float]) -> datetime | float:

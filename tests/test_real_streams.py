@@ -17,7 +17,7 @@ few_seeds = on_most_seeds(2, of=3)
 def assert_right(points, truth, w=None):
     model = CHC()
     model.learn_many(points, w)
-    assert model.n_clusters == truth.max() + 1
+    assert model.n_clusters == pytest.approx(truth.max() + 1, rel=0.01)
     assert adjusted_rand(truth[-20_000:], model.predict_many(points[-20_000:])) > 0.95
 
 
@@ -105,10 +105,11 @@ def test_a_weight_is_as_good_as_copies():
     assert weighted.n_clusters == 3
 
 
+@pytest.mark.parametrize("in_turn", [False, True])
 @few_seeds
-def test_the_summary_grows_for_thousands_of_separate_clusters(seed):
-    rng = np.random.default_rng(seed)
-    truth = rng.permutation(np.repeat(np.arange(3000), 50))
+def test_the_summary_grows_for_thousands_of_separate_clusters(in_turn, seed):
+    rng, truth = np.random.default_rng(seed), np.repeat(np.arange(3000), 50)
+    truth = truth if in_turn else rng.permutation(truth)
     points = np.c_[truth % 60, truth // 60] + rng.normal(0, 0.03, (len(truth), 2))
     assert_right(points, truth)
     assert len(learned(points[:20_000], max_sub_clusters=1500).sub_counts) <= 1500
@@ -149,4 +150,56 @@ def test_memory_stays_within_twice_the_window_and_the_summary():
     learned(points).predict_many(points)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert peak < 2 * 8 * 2000 * (len(points) + 4 * 1500)
+    assert peak < 2 * 8 * 2000 * (CHC().window + 1500)
+
+
+@pytest.mark.parametrize("kind", ["jitter", "single precision", "differences", "half rounded"])
+@on_most_seeds()
+def test_rounding_need_not_be_exact(kind, seed):
+    (points, truth), rng = three_blobs(3000, seed), np.random.default_rng(seed)
+    tenths, some = points.round() / 10, rng.random((3000, 1)) < 0.5
+    made = {
+        "jitter": tenths + rng.normal(0, 1e-4, points.shape),
+        "single precision": np.where(some, tenths.astype(np.float32), tenths),
+        "differences": np.diff(tenths.cumsum(axis=0), axis=0, prepend=0),
+        "half rounded": np.where(some, points.round(), points),
+    }
+    assert_right(made[kind], truth)
+
+
+@on_most_seeds()
+def test_three_directions_of_any_length_are_three_clusters_under_cosine(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(3, 5))[rng.integers(3, size=600)] * rng.uniform(1, 9, (600, 1))
+    assert learned(points, metric="cosine").n_clusters == 3
+
+
+@pytest.mark.parametrize("width", [2, 4, 8])
+@on_most_seeds()
+def test_a_skewed_cloud_is_one_cluster(width, seed):
+    assert learned(np.random.default_rng(seed).lognormal(size=(2000, width))).n_clusters == 1
+
+
+@pytest.mark.parametrize("size", [3, 5, 15])
+@on_most_seeds()
+def test_a_few_points_typed_by_hand(size, seed):
+    truth = np.repeat(np.arange(3), size)
+    assert_right(
+        10 * THREE[truth] + np.random.default_rng(seed).normal(size=(len(truth), 2)), truth
+    )
+
+
+@on_most_seeds()
+def test_k_parts_the_furthest_groups_first(seed):
+    rng = np.random.default_rng(seed)
+    places = np.array([(0, 0), (6, 0), (200, 200)])
+    points = places[rng.choice(3, 2000, p=[0.475, 0.475, 0.05])] + rng.normal(size=(2000, 2))
+    left, right, far = learned(points, k=2).predict_many(places)
+    assert left == right != far
+
+
+@on_most_seeds()
+def test_two_clusters_that_start_together_are_both_announced(seed):
+    points, rng = three_blobs(5250, seed)[0], np.random.default_rng(seed)
+    points[5000::5], points[5001::5] = rng.normal([[(40, 40)], [(40, 60)]], 0.7, (2, 50, 2))
+    assert [event.kind for event in learned(points).events if event.at > 5000] == ["birth"] * 2

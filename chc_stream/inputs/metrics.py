@@ -24,6 +24,10 @@ class Euclidean:
     def outside(self, centers: Floats) -> Floats:
         return centers
 
+    def differences(self, places: Floats, middle: Floats) -> Floats:
+        """Subtract, in the caller's terms."""
+        return places - middle
+
     def chord(self, distance: float) -> float:
         """Return the Euclidean distance inside, for one in the caller's terms."""
         return distance
@@ -91,6 +95,9 @@ class Haversine(Euclidean):
     def outside(self, centers: Floats) -> Floats:
         x, y, z = centers.T
         return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+
+    def differences(self, places: Floats, middle: Floats) -> Floats:
+        return (places - middle + 180) % 360 - 180
 
     def chord(self, distance: float) -> float:
         return 2 * EARTH_RADIUS * sin(min(distance / EARTH_RADIUS, pi) / 2)

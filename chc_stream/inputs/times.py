@@ -12,7 +12,11 @@ from chc_stream.inputs.cells import checked_column
 
 Kind = Literal["a number", "a time without a zone", "a time with a zone"]
 EPOCH = datetime(1970, 1, 1)
-MOST_SECONDS = 1e15
+MOST_SECONDS = 1e11  # 3,000 years: a Unix time in milliseconds would fade all else to nothing
+
+
+def _in_range(seconds: Any, what: str) -> float:
+    return in_range(seconds, f"{what} in seconds", -MOST_SECONDS, MOST_SECONDS)
 
 
 def one_time(t: Any, what: str = "t") -> tuple[float, Kind]:
@@ -20,18 +24,20 @@ def one_time(t: Any, what: str = "t") -> tuple[float, Kind]:
     if isinstance(t, date | np.datetime64) and t != t:
         raise ValueError(f"{what} is NaT, not a time")
     if isinstance(t, np.datetime64):
-        return float(t.astype("datetime64[us]").astype(np.int64) / 1e6), "a time without a zone"
+        seconds = t.astype("datetime64[us]").astype(np.int64) / 1e6
+        return _in_range(seconds, what), "a time without a zone"
     if not isinstance(t, date):
         if isinstance(t, str) or t is None:
             raise ValueError(f"{what} must be a datetime or a number of seconds, not {t!r}")
-        return in_range(t, what, -MOST_SECONDS, MOST_SECONDS), "a number"
+        return _in_range(t, what), "a number"
     if not isinstance(t, datetime):
         t = datetime(t.year, t.month, t.day)
     zoned = t.utcoffset() is not None
     microseconds = (t - (EPOCH.replace(tzinfo=UTC) if zoned else EPOCH)) // timedelta(
         microseconds=1
     )
-    return microseconds / 1e6, "a time with a zone" if zoned else "a time without a zone"
+    kind: Kind = "a time with a zone" if zoned else "a time without a zone"
+    return _in_range(microseconds / 1e6, what), kind
 
 
 def many_times(t: Any, size: int) -> tuple[Floats, Kind | None]:
@@ -48,10 +54,11 @@ def many_times(t: Any, size: int) -> tuple[Floats, Kind | None]:
     if cells.shape != (size,):
         raise ValueError(f"t has shape {cells.shape}, but X has {size} rows")
     if cells.dtype.kind in "iuf":
-        return checked_column(cells, "t", 0, -MOST_SECONDS, MOST_SECONDS), "a number"
+        return checked_column(cells, "t in seconds", 0, -MOST_SECONDS, MOST_SECONDS), "a number"
     if cells.dtype.kind == "M" and not np.isnat(cells).any():
-        microseconds = cells.astype("datetime64[us]").astype(np.int64)
-        return microseconds / 1e6, "a time with a zone" if zoned else "a time without a zone"
+        every = cells.astype("datetime64[us]").astype(np.int64) / 1e6
+        every = checked_column(every, "t in seconds", 0, -MOST_SECONDS, MOST_SECONDS)
+        return every, "a time with a zone" if zoned else "a time without a zone"
     times, kinds = zip(
         *(one_time(cell, f"row {i}, t") for i, cell in enumerate(cells)), strict=True
     )

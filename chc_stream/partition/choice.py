@@ -19,7 +19,7 @@ SMOOTHINGS = (6, 16, 32)  # how many points' worth of neighbours make a density
 RELIABILITIES = {"agreement": 0.4, "balance": 0.3, "cohesion": 0.15}
 # With `k` given and only trees to go by, the candidates' agreement says less.
 RELIABILITIES_GIVEN_K = {"agreement": 0.4, "balance": 0.45, "cohesion": 0.25}
-STEADY = 0.6  # the clusters in use stay while they have this share of the winner's mass
+STEADY = 0.8  # the clusters in use stay while they have this share of the winner's mass
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,7 @@ class Choice:
 def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
     # 1. The links give trees and, with few dimensions, landscapes.
     trees = {n: LinkTree.of(links, graph.weights) for n, links in graph.links_by_rivals.items()}
-    fine = Valleys(graph, SMOOTHINGS[0])
+    fine = Valleys(graph, min(SMOOTHINGS[0], max(graph.evidence.sum() / 7, 1)))
     landscapes = [fine, *(Valleys(graph, s) for s in SMOOTHINGS[1:])] if graph.flat else []
 
     # 2. Their cuts are the candidates. None may join two islands.
@@ -76,19 +76,20 @@ def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
 
     # 3. DSV picks one.
     names, every, votes = _distinct(made)
-    labellings, report = _judge(graph, names, every, votes, k)
+    labellings, report = _judge(graph, names, every, votes, given.eligible(graph, every, k))
     best = report.best or 0
     if report.names[0].endswith("as before") and report.support[0] >= STEADY * report.support[best]:
         best = 0
     labels = labellings[best]
 
     # 4. Splits that chance would make are undone, and noise is taken out.
-    smooth, outside = landscapes[1] if graph.flat else fine, np.zeros(graph.size, bool)
+    smooth = landscapes[1] if graph.flat and graph.size > 7 * SMOOTHINGS[1] else fine
+    outside = np.zeros(graph.size, bool)
     if wishes.free:
         is_chance = (
             unity.by_agreement(graph, every, votes) if graph.flat else unity.by_necks(graph, trees)
         )
-        labels = unity.undo_chance_splits(graph, labels, islands, landscapes, is_chance)
+        labels = unity.undo_chance_splits(graph, labels, islands, landscapes or [fine], is_chance)
         if not np.array_equal(labels, labellings[best]):
             labellings, report = np.r_[labellings, labels[None]], _overruled(report, labels)
         outside = noise.ripples(graph, smooth, labels)
@@ -111,11 +112,10 @@ def _distinct(made: list[Candidate]) -> tuple[list[str], Ints, Floats]:
 
 
 def _judge(
-    graph: Graph, names: list[str], every: Ints, votes: Floats, k: int | None
+    graph: Graph, names: list[str], every: Ints, votes: Floats, rows: Ints
 ) -> tuple[Ints, Report]:
-    """All candidates vote. With `k` given, only those that have it can win."""
+    """All candidates vote, but only those in `rows` can win."""
     counts = every.max(axis=1) + 1
-    rows = np.flatnonzero(counts == k) if k else np.arange(len(every))
     alike = sources.adjusted_rand(every, graph.weights).clip(0)
     finest = graph.links_by_rivals[min(graph.links_by_rivals)]
     values = {
@@ -123,7 +123,7 @@ def _judge(
         "balance": [sources.balance(labels, graph.weights) for labels in every[rows]],
         "cohesion": [sources.cohesion(labels, graph.weights, finest) for labels in every[rows]],
     }
-    trust = RELIABILITIES_GIVEN_K if k and not graph.flat else RELIABILITIES
+    trust = RELIABILITIES_GIVEN_K if len(rows) < len(every) and not graph.flat else RELIABILITIES
     return every[rows], dsv.fuse(values, trust, [f"k={counts[j]}: {names[j]}" for j in rows])
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, renumber, sum_by
+from chc_stream.arrays import Floats, Ints, components, renumber, sum_by
 from chc_stream.partition.candidates import Candidate, polish, worths
 from chc_stream.partition.graph import Graph
 from chc_stream.partition.tree import LinkTree, Tree, linkage
@@ -14,7 +14,7 @@ from chc_stream.summary.leaders import Leaders
 from chc_stream.summary.links import RIVALS, Links, compete, merge_strong
 from chc_stream.summary.search import Index
 
-CRUMBS = (0.1, 0.4)  # a piece under this share of an average cluster does not count towards k
+CRUMBS = (0.05, 0.4)  # a piece under this share of an average cluster does not count towards k
 RADII = (3, 4.5, 7, 10)  # tried for `eps`, in typical distances between neighbouring centres
 
 
@@ -37,6 +37,19 @@ def with_count(
         labels = graph.absorb(valleys.cut((-strength).argsort().argsort() < k - pieces))
         yield f"strongest valleys, smoothing {valleys.smoothing:.3g}", labels
         yield f"k-means from smoothing {valleys.smoothing:.3g}", _k_means(graph, labels)
+
+
+def eligible(graph: Graph, labellings: Ints, k: int | None) -> Ints:
+    """List the candidates that have `k` clusters, and the most far groups on their own."""
+    if not k:
+        return np.arange(len(labellings))
+    rows = np.flatnonzero(labellings.max(axis=1) == k - 1)
+    unlinked = components(graph.links.x, graph.links.y, graph.size)
+    groups = graph.absorb(unlinked, CRUMBS[0] * graph.table.sizes.sum() / k)
+    n = groups.max() + 1
+    shared = (sum_by(groups * k + labels, graph.weights, n * k) for labels in labellings[rows])
+    apart = np.array([len(set(each.reshape(n, k).argmax(axis=0))) for each in shared])
+    return rows[apart == apart.max()]
 
 
 def _heaviest(graph: Graph, labels: Ints, k: int) -> Ints:

@@ -5,9 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from chc_stream.arrays import Floats, Ints, components, renumber
-from chc_stream.partition.choice import Choice, Wishes, choose_in
+from chc_stream.partition.choice import SMOOTHINGS, Choice, Wishes, choose_in
 from chc_stream.partition.graph import FEW, LEAST, Graph
-from chc_stream.partition.rounding import unrounded
+from chc_stream.partition.rounding import unrounded, without_spikes
+from chc_stream.partition.unity import islands
+from chc_stream.partition.valleys import Valleys
 from chc_stream.summary.folding import fold
 from chc_stream.summary.neighbors import EXACT, NEIGHBORS, Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
@@ -24,6 +26,17 @@ def choose(table: SubClusters, wishes: Wishes, in_use: Ints | None = None) -> Ch
         smaller, rows = fold(table)
         return choose(smaller, wishes, _of_first(in_use, rows)).take(rows)
     near = Neighbors.of(table, NEIGHBORS)
+    # Values that differ only in their last digits are the same value.
+    magnitude, extent = (
+        np.median(abs(table.centers).max(axis=1)),
+        np.ptp(table.centers, axis=0).max(),
+    )
+    error = float(min(1e-12 * magnitude, 1e-9 * extent))
+    if (same := _within(near, max(error / near.unit, 2e-10))).max() < len(table) - 1:
+        merged = table.pooled(same)
+        merged = replace(merged, variances=merged.variances * (merged.variances > error * error))
+        return choose(merged, wishes, _of_first(in_use, same)).take(same)
+    table = without_spikes(table, near)
     if (smooth := unrounded(table, near)) is not table:
         table, near = smooth, Neighbors.of(smooth, NEIGHBORS)
     choice = _by_grains(table, near, wishes, in_use) or choose_in(
@@ -33,11 +46,17 @@ def choose(table: SubClusters, wishes: Wishes, in_use: Ints | None = None) -> Ch
         choice.labels.max() < 1
         and len(table) <= 4 * LEAST
         and (table.sizes <= 1).all()
-        and (table.counts >= LEAST).all()
+        and (table.counts > 1).any()
     ):
         # With so few points, their weights are the only evidence: take them for copies.
         return choose(replace(table, sizes=table.counts), wishes, in_use)
     return choice
+
+
+def _within(near: Neighbors, distance: float) -> Ints:
+    """Label the groups that steps of at most this distance connect."""
+    a, ranks = (near.squares <= distance * distance * (1 + 1e-9)).nonzero()
+    return components(a, near.rows[a, ranks], len(near.rows))
 
 
 def _of_first(labels: Ints | None, groups: Ints) -> Ints | None:
@@ -53,26 +72,40 @@ def _by_grains(
     if not (grain := near.grain(table.sizes) or (left > FEW and (EXACT, 1.0))):
         return None
     size, apart = grain
-    a, ranks = (near.squares <= size * size * (1 + 1e-9)).nonzero()
-    rows = components(a, near.rows[a, ranks], len(table))
+    rows = _within(near, size)
     grains = table.pooled(rows)
+    if len(grains) > 2 and size > 0:  # they may be rounded values, with a little jitter
+        smooth = unrounded(grains, Neighbors.of(grains, NEIGHBORS), size * near.unit)
+        if smooth is not grains:
+            graph = Graph(smooth, Neighbors.of(smooth, NEIGHBORS))
+            return choose_in(graph, wishes, _of_first(in_use, rows)).take(rows)
     copies = grains.sizes[(grains.sizes > 1.5) & (grains.variances <= (size * near.unit) ** 2)]
     typical = float(np.median(copies)) if len(copies) else 1.0
-    if len(grains) < 2 or (len(copies) <= FEW and typical >= LEAST):
+    if len(grains) <= FEW / 2 or (len(copies) <= FEW and typical >= LEAST):
         return None  # a few codes, each of which the choice will find to be an island
 
     points = replace(grains, sizes=np.maximum(grains.sizes / typical / 1.5, 1))
     graph = Graph(points, Neighbors.of(points, NEIGHBORS))
-    choice = choose_in(graph, wishes, _of_first(in_use, rows))
-    if wishes.free and choice.labels.max() < 1 and typical >= LEAST:
-        # They form nothing larger. So they are one blob, drawn again and again, or the
-        # clusters themselves: these are not mere copies, and keep their distance if many.
-        spaced = np.quantile(graph.near.squares[:, 0], 0.1) > 0.5
-        loose = size > 20 * EXACT * apart
-        if (loose and (spaced or len(copies) <= 4 * FEW)) or (
-            spaced and graph.flat and size > EXACT * apart
-        ):
-            labels = renumber(np.where(grains.sizes < typical / 8, -1, np.arange(len(grains))))
-            reaches = np.full(len(grains), wishes.reach * size * near.unit)
-            choice = Choice.only("each tight bunch", labels, reaches)
+    if (in_use := _of_first(in_use, rows)) is not None and len(set(in_use)) > len(grains) / LEAST:
+        in_use = None  # the bunches have been the clusters so far
+    choice = choose_in(graph, wishes, in_use)
+    if wishes.free and typical >= LEAST and _are_clusters(graph, choice, size / apart):
+        labels = renumber(np.where(grains.sizes < typical / 8, -1, np.arange(len(grains))))
+        reaches = np.full(len(grains), wishes.reach * size * near.unit)
+        choice = Choice.only("each tight bunch", labels, reaches)
     return choice.take(rows)
+
+
+def _are_clusters(bunches: Graph, as_points: Choice, width: float) -> bool:
+    """Tell whether bunches, of this width beside their spacing, are the clusters themselves.
+
+    They may instead be one blob, drawn again and again. Such copies are far tighter, and
+    lie at random, where many true clusters keep their distance.
+    """
+    loose = width > 20 * EXACT
+    if loose and bunches.size <= 4 * FEW:
+        return not islands(bunches, Valleys(bunches, SMOOTHINGS[0]), None).any()
+    spaced = np.quantile(bunches.near.squares[:, 0], 0.1) > 0.5
+    return bool(
+        as_points.labels.max() < 1 and spaced and (loose or (bunches.flat and width > EXACT))
+    )

@@ -41,7 +41,7 @@ class Graph:
 
     def dimension_of(self, rows: Ints, reach: int) -> float:
         """Estimate how many directions some rows fill, out to so many neighbours."""
-        far = min(reach, len(rows) // 3)
+        far = min(reach, max(len(rows) // 3 if reach > 16 else len(rows) // 6, 4), self.size - 1)
         return min(self.near.dimension(rows, far // 4, far), self.width)
 
     def neighborhoods(self, points: float) -> tuple[Floats, Floats]:

@@ -4,36 +4,68 @@ from dataclasses import replace
 
 import numpy as np
 
-from chc_stream.arrays import Bools, Floats
+from chc_stream.arrays import Bools, Floats, Ints, blocks, max_by, quantile, sum_by
+from chc_stream.partition.graph import WORTH
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
 
 CODES = 12  # this few values, all about as frequent, are codes and not rounded readings
 
 
-def _step(values: Floats, sizes: Floats, copies: Bools) -> float:
-    """Return the step to which a feature was rounded; 0 if it was not."""
+def _values(
+    values: Floats, sizes: Floats, copies: Bools, tolerance: float
+) -> tuple[Ints, Floats, Floats, Bools]:
+    """Return each row's distinct value, and for those: the value, its size, and if it recurs."""
     order = values.argsort()
-    values, sizes = values[order], sizes[order]
-    starts = np.flatnonzero(np.diff(values, prepend=-np.inf) > 1e-12 * abs(values))
-    totals = np.add.reduceat(sizes, starts)
+    which = np.empty(len(values), np.int64)
+    which[order] = np.r_[
+        0, np.diff(values[order]) > tolerance + 1e-12 * abs(values[order][1:])
+    ].cumsum()
     # A value recurs if two sub-clusters share it, or one holds copies of it.
-    recurs = (np.diff(starts, append=len(values)) > 1) | np.logical_or.reduceat(
-        copies[order], starts
-    )
-    gaps = np.diff(values[starts[recurs]])
-    if len(gaps) < 2:
+    recurs = sum_by(which, np.where(copies, 2.0, 1.0), 0) > 1
+    return which, max_by(which, values, len(recurs)), sum_by(which, sizes, 0), recurs
+
+
+def _step(values: Floats, totals: Floats, recurs: Bools, tolerance: float) -> float:
+    """Return the step to which a feature was rounded; 0 if it was not."""
+    gaps = np.diff(values[recurs])
+    if len(gaps) < 2 or gaps.min() < 5 * tolerance:
         return 0.0
     step = float(gaps.min())
-    steps, tails = (gaps < 1.1 * step).sum(), totals.min() < 0.1 * totals.max()
-    return step if step == 1 or (steps >= 2 and (tails or steps >= CODES)) else 0.0
+    steps, tails = (gaps < 1.2 * step).sum(), totals.min() < 0.1 * totals.max()
+    # Without tails, jittered values on a lattice are clusters on a grid.
+    return (
+        step if (steps >= 2 and tails) or (not tolerance and (steps >= CODES or step == 1)) else 0.0
+    )
 
 
-def unrounded(table: SubClusters, near: Neighbors) -> SubClusters:
+def _piles(values: Floats, totals: Floats, recurs: Bools) -> Floats:
+    """Return the stretch, from and to, that each value stands for if it is a limit.
+
+    Readings pile up at zero or at saturation. They get as much room beyond the others as
+    that many of the others take.
+    """
+    stretches, free = np.zeros((2, len(values))), ~recurs
+    for end, sign in (0, -1), (-1, 1):
+        if recurs[end] and totals[end] > totals.sum() / 50 and free.sum() > 2 * CODES:
+            apart = abs(values[free] - values[end])
+            room = quantile(apart, totals[free], min(totals[end] / totals[free].sum(), 0.9))
+            stretches[end, end] = sign * room * (np.sort(apart)[2] < room / 5)
+    return stretches
+
+
+def unrounded(table: SubClusters, near: Neighbors, tolerance: float = 0.0) -> SubClusters:
     """Spread out the rounded features. Return the same table if there are none."""
-    centers, copies = table.centers, (table.sizes > 1.5) & (near.variances < 1e-12)
-    # A sub-cluster of mixed members is on no step, so only exact ties are evidence.
-    ties = np.isclose(centers, centers[near.rows[:, 0]], rtol=1e-12, atol=0) | copies[:, None]
+    centers = table.centers
+    copies = (table.sizes > 1.5) & (near.variances <= 1e-12 + (tolerance / near.unit) ** 2)
+    # A sub-cluster of mixed members is on no step, so only ties are evidence.
+    ties = np.concatenate(
+        [
+            np.isclose(centers[b], centers[near.rows[b, 0]], 1e-12, tolerance)
+            for b in blocks(*centers.shape)
+        ]
+    )
+    ties[copies] = True
     if not ties.any():
         return table
     # A step matters only if it is about as long as the way to a neighbour.
@@ -41,12 +73,32 @@ def unrounded(table: SubClusters, near: Neighbors) -> SubClusters:
     tied = table.sizes @ ties > min(table.sizes.sum() / 4, 2 * CODES)
     moved, blur = centers.copy(), 0.0
     for j in np.flatnonzero(tied & (np.ptp(centers, axis=0) >= spacing)).tolist():
-        if (step := _step(centers[:, j], table.sizes, copies)) > 1.4 * spacing:
-            # Rounding drew stripes. Multiples of an irrational spread each evenly across its step.
+        which, values, totals, recurs = _values(centers[:, j], table.sizes, copies, tolerance)
+        step = _step(values, totals, recurs, tolerance)
+        low, high = np.full((2, len(values)), [[-step / 2], [step / 2]])
+        if not (step or tolerance) and centers.shape[1] <= 3:
+            low, high = _piles(values, totals, recurs)
+        if (high - low).max() > 1.4 * spacing:
+            # Ties draw stripes. Multiples of an irrational spread each evenly across its room.
             along = np.lexsort(np.roll(centers, -j - 1, axis=1).T).argsort()
-            moved[:, j] += step * (along * (5**0.5 / 2 + 0.5 + j * 2**0.5) % 1 - 0.5)
-        else:
+            shares = along * (5**0.5 / 2 + 0.5 + j * 2**0.5) % 1
+            moved[:, j] += low[which] + shares * (high - low)[which]
+        elif step > spacing / 4 or not tolerance:
             blur += step * step / 12
     if np.array_equal(moved, centers) and not (blur and copies.any()):
         return table
     return replace(table.placed(moved), variances=table.variances + blur * copies)
+
+
+def without_spikes(table: SubClusters, near: Neighbors) -> SubClusters:
+    """Count a value that is repeated in the thick of other points as just a few of them."""
+    copies, rows = (table.sizes > 1.5) & (near.variances < 1e-12), near.rows[:, :CODES]
+    around = np.median(table.sizes[rows], axis=1)
+    spikes = copies & (table.sizes > WORTH * around) & (near.squares[:, 0] < 16)
+    spikes &= copies[rows].mean(axis=1) < 0.25
+    if not spikes.any() or table.sizes[spikes].sum() > 0.6 * table.sizes.sum():
+        return table  # they are codes, and the others are noise
+    kept = np.where(spikes, around / table.sizes, 1)
+    return replace(
+        table.placed(table.centers), sizes=table.sizes * kept, counts=table.counts * kept
+    )

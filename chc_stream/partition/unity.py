@@ -6,20 +6,21 @@ DSV's sources cannot tell: they only compare one split with another.
 from collections.abc import Callable
 
 import numpy as np
+from scipy.special import entr
 
 from chc_stream.arrays import Floats, Ints, components, refine, renumber, squared_norms, sum_by
-from chc_stream.partition.candidates import worths
 from chc_stream.partition.graph import CLEAR, FEW, LEAST, WORTH, Graph
+from chc_stream.partition.noise import strays
 from chc_stream.partition.sources import adjusted_rand
 from chc_stream.partition.tree import LinkTree
 from chc_stream.partition.valleys import Valleys
+from chc_stream.summary.links import RIVALS
 from chc_stream.summary.neighbors import NEIGHBORS
 
 GAP = 2.5  # a fall in log density that chance does not make between two groups
 DECISIVE = 8  # standard errors: ripples in a single cluster are hardly ever this deep
-CHANCE_AGREEMENT = 0.08, 0.64  # that chance gives in any dimension, and further on a line
+CHANCE_AGREEMENT = 0.1, 0.55  # that chance gives in any dimension, and further on a line
 CHANCE_WORTH = 0.19  # that the best cut of one blob's tree reaches, in many dimensions
-FINE_WORTH = 12  # the same for the finest tree, times the dimension
 
 IsChance = Callable[[Ints], bool]
 
@@ -27,12 +28,13 @@ IsChance = Callable[[Ints], bool]
 def islands(graph: Graph, fine: Valleys, in_use: Ints | None) -> Ints:
     """Label the groups that an empty stretch, far wider than their own spacing, parts.
 
-    Half of it will do between two clusters that are in use, or they would come and go.
+    Less will do between two clusters that are in use, or they would come and go.
     """
     gaps = fine.gaps(min(graph.least, WORTH)) / max(1, graph.exponent / 3.7)
+    gaps /= min(1, 0.55 + np.log(graph.size) / 16)  # among few, chance has few tries
     if in_use is not None:
         a, b = in_use[fine.peaks]
-        gaps[(a != b) & (a >= 0) & (b >= 0)] *= 2
+        gaps[(a != b) & (a >= 0) & (b >= 0)] *= min(graph.dimension, 2)
     labels, sizes, near = graph.absorb(fine.cut(gaps >= GAP)), graph.table.sizes, graph.near
     if graph.size <= FEW and sizes[sizes >= 2 * LEAST].sum() >= 0.9 * sizes.sum():
         # So few sub-clusters show no density, but full ones know their own spread.
@@ -69,24 +71,20 @@ def by_agreement(graph: Graph, labellings: Ints, votes: Floats) -> IsChance:
     return is_chance
 
 
+def _has_necks(graph: Graph, tree: LinkTree, rivals: int, rows: Ints) -> bool:
+    """Test whether a tree's best cut of some rows is worth more than that of one blob."""
+    shares = sum_by(rows, graph.weights[rows] / graph.weights[rows].sum(), graph.size)
+    values = entr(tree.totals(shares).clip(max=1)) * np.exp(-tree.necks)
+    worth = values[np.unique(tree.best_nodes(values)[: graph.size])].sum()
+    # Fewer rivals, and fewer dimensions, leave narrower necks by chance.
+    return bool(worth > max(CHANCE_WORTH, (RIVALS / rivals) ** 1.5 / graph.dimension))
+
+
 def by_necks(graph: Graph, trees: dict[int, LinkTree]) -> IsChance:
     """Test whether some rows have no narrow neck, around large groups or small ones."""
-    cuts = []
-    for tree, chance in (
-        (trees[max(trees)], CHANCE_WORTH),
-        (trees[min(trees)], FINE_WORTH / graph.dimension),
-    ):
-        nodes = tree.best_nodes(worths(tree, 1))[: graph.size]
-        cuts.append((nodes, np.exp(-tree.necks[nodes]), chance))
-
-    def is_chance(rows: Ints) -> bool:
-        shares = graph.weights[rows] / graph.weights[rows].sum()
-        return all(
-            shares @ (-np.log(sum_by(nodes[rows], shares, 0)[nodes[rows]]) * narrow[rows]) < chance
-            for nodes, narrow, chance in cuts
-        )
-
-    return is_chance
+    return lambda rows: (
+        not any(_has_necks(graph, trees[n], n, rows) for n in (max(trees), min(trees)))
+    )
 
 
 def undo_chance_splits(
@@ -96,11 +94,13 @@ def undo_chance_splits(
 
     The parts are the islands, cut again at decisive valleys.
     """
-    for valleys in landscapes:
+    for valleys in landscapes if graph.flat else []:
         parts = refine(parts, valleys.cut(valleys.significance() >= DECISIVE))
     parts, mended, sizes = graph.absorb(parts), winner.copy(), sum_by(winner, graph.weights, 0)
+    # Any candidate parts a blob from the noise around it, which is no sign of structure.
+    kept = ~strays(graph, landscapes[0], parts)
     for part in range(parts.max() + 1):
-        rows = np.flatnonzero(parts == part)
+        rows = np.flatnonzero((parts == part) & kept)
         inside = sum_by(winner[rows], graph.weights[rows], len(sizes)) > sizes / 2
         if inside.sum() > 1 and (graph.evidence[rows].sum() < 4 * graph.least or is_chance(rows)):
             mended[inside[winner]] = inside.argmax()

@@ -1,6 +1,7 @@
 """When to choose: DSV's choice is kept until the stream gives cause to choose again."""
 
 from dataclasses import dataclass, replace
+from math import log
 
 import numpy as np
 
@@ -46,6 +47,12 @@ class AutomaticChoice(Rule):
         )
 
     def _has_moved(self, summary: Summary, commit: Commit) -> bool:
+        table, chosen_at = summary.table, commit.chosen_at[0]
+        if commit.clusters.at[0] > chosen_at:
+            # Clusters have been announced, each by a few points. A choice will know better.
+            since = table.counts[table.first_seen[:, 0] > chosen_at].sum()
+            if since > 10 * MOVED_SHARE * table.counts.sum():
+                return True
         # What is small and new is for the watch to find, unless it has had to rest.
         watched = commit.watch.ready_at <= commit.clusters.at[0]
         return upkeep.has_moved(commit.clusters, summary, MOVED_SHARE if watched else 0)
@@ -69,7 +76,10 @@ class AutomaticChoice(Rule):
         return self.recent(summary, commit, commit.clusters)
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
-        if not commit.chosen_at[0]:
+        # Before the first commit, a live loop chooses each time the points have grown by a third.
+        if not commit.chosen_at[0] and int(log(summary.n_seen, 4 / 3)) > int(
+            log(last.at[0] or 0.5, 4 / 3)
+        ):
             return self.current(summary, commit)
         base = last if last.at[0] > commit.clusters.at[0] else commit.clusters
         return base.moved(summary.now, summary.table, *upkeep.extended(base, summary.table))

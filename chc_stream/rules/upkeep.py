@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from chc_stream.arrays import Floats, Ints, quantile_by, sum_by
+from chc_stream.arrays import Floats, Ints, components, quantile_by, sum_by
 from chc_stream.identity import Clusters
 from chc_stream.rules.novelty import NOVEL
 from chc_stream.summary.search import Index, distances_to
@@ -41,18 +41,21 @@ def _attach(table: SubClusters, labels: Ints, reaches: Floats, front: Ints, loos
 def with_newborn(
     table: SubClusters, labels: Ints, reaches: Floats, strays: Floats, reach: float
 ) -> tuple[Ints, Floats]:
-    """Make a cluster of these strays, unless they turn out to continue an old one."""
-    rows = Index(table.centers).nearest(strays)
-    if (labels[rows] >= 0).mean() > 0.5:
-        return labels, reaches
-    rows = np.unique(rows[labels[rows] < 0])
-    labels, reaches = labels.copy(), reaches.copy()
-    labels[rows] = labels.max() + 1
-    to_others = np.sort(cdist(strays, strays), axis=1)
-    near, far = np.median(to_others[:, [NOVEL // 4, NOVEL - 1]], axis=0)
-    # The fewer the dimensions, the more the distances vary, and the wider the margin.
-    reaches[rows] = far * (far / near if near else 1) ** (reach / 10)
-    _attach(table, labels, reaches, rows, np.flatnonzero(labels < 0))
+    """Make clusters of these strays, unless they turn out to continue an old one."""
+    labels, reaches, apart = labels.copy(), reaches.copy(), cdist(strays, strays)
+    owners = Index(table.centers).nearest(strays)
+    near = float(np.median(np.sort(apart)[:, NOVEL // 4]))
+    a, b = (apart <= NOVEL / 3 * near).nonzero()
+    groups = components(a, b, len(strays))  # several may start at once
+    for group in (groups == g for g in np.flatnonzero(np.bincount(groups) > NOVEL // 4)):
+        rows, known = owners[group & (labels[owners] < 0)], np.flatnonzero(labels >= 0)
+        far = max(float(np.median(apart[group][:, group].max(axis=1))), near)
+        gaps = cdist(strays[group], table.centers[known]).min(axis=0)
+        continues = gaps.min(initial=np.inf) <= (near * far) ** 0.5
+        labels[rows] = labels[known[gaps.argmin()]] if continues else labels.max() + 1
+        # The fewer the dimensions, the more the distances vary, and the wider the margin.
+        reaches[rows] = far * (far / near if near else 1) ** (reach / 10)
+        _attach(table, labels, reaches, np.unique(rows), np.flatnonzero(labels < 0))
     return labels, reaches
 
 

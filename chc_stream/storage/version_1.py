@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chc_stream.rules import upkeep
 from chc_stream.rules.automatic import AutomaticChoice
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved
@@ -66,14 +67,17 @@ def resumed(state: State) -> State:
         )
     commit = state.commit
     if isinstance(state.rule, AutomaticChoice) and summary.n_seen:
-        # A cluster newer than the last commit was shown under the next label, and keeps it.
-        known, shown = commit.clusters, state.rule.current(summary, commit)
-        new = np.setdiff1d(shown.labels, np.r_[known.labels, -1])
-        if len(new):
-            numbers = known.next_label + new.searchsorted(shown.labels)
-            labels = np.where(np.isin(shown.labels, new), numbers, shown.labels)
-            known = known.moved(summary.now, summary.table, labels, shown.reaches)
-            commit = replace(
-                commit, clusters=replace(known, next_label=known.next_label + len(new))
-            )
+        # The clusters stay as they were until more is learned. One that is newer than the last
+        # commit was shown under the next label, and keeps that.
+        known, table = commit.clusters, summary.table
+        labels, reaches = upkeep.extended(known, table)
+        shown, number = state.rule.afresh(summary, commit).clusters, known.next_label
+        loose = (labels < 0) & np.isin(shown.labels, known.labels)
+        labels[loose], reaches[loose] = shown.labels[loose], shown.reaches[loose]
+        for label in np.setdiff1d(shown.labels, np.r_[known.labels, -1]).tolist():
+            rows = shown.labels == label
+            if np.average(labels[rows] < 0, weights=table.counts[rows]) > 0.5:
+                labels[rows], reaches[rows], number = number, shown.reaches[rows], number + 1
+        known = replace(known.moved(summary.now, table, labels, reaches), next_label=number)
+        commit = replace(commit, clusters=known, chosen_at=summary.now)
     return replace(state, summary=summary, commit=commit)

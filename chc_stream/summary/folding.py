@@ -96,8 +96,7 @@ class Folding(Summary):
             squares = squared_norms(points - table.leaders.take(nearest, axis=0))
             owners = np.where(squares <= table.radii[nearest] ** 2, nearest, OPENS)
             # More than a leader's share is something new, and is kept in detail.
-            age = np.minimum(self.settled_at[0] + 1 - table.first_seen[:, 0], table.sizes.sum())
-            share = table.sizes * self.window_size / age
+            share = table.sizes * (self.window_size / table.sizes.sum())
             allowed = SLACK + SURGE * share - taken[:m]
             over = np.r_[np.bincount(owners + 1, minlength=m + 1)[1:] > allowed, False]
             if len(rows := np.flatnonzero(over[owners] & (squares > 0))):
@@ -124,7 +123,9 @@ class Folding(Summary):
         return self._opened(points[first], radii), owners
 
     def _emptied(self) -> Self:
-        index = self.index if len(self.table) == len(self.settled) else None
+        index = self.index
+        if index and len(self.table) > index.size:
+            index = index.extended(self.table.leaders)
         return replace(super()._emptied(), index=index, taken=None)
 
     def restarted(self, table: SubClusters, new_rows: Ints | None = None) -> Self:

@@ -6,10 +6,12 @@ reference, so no answer depends on the route taken.
 """
 
 from collections.abc import Sequence
+from copy import deepcopy
 from functools import cached_property
 from math import dist
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
@@ -17,6 +19,7 @@ from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
 from chc_stream.summary.raster import Raster
 
 TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
+SINGLE_WIDTH = 1000
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -51,8 +54,11 @@ class Index:
 
     def _terms_of(self, targets: Floats) -> Floats:
         """Return rows [-2t, |t|²], whose product with [x, 1] is |x - t|² - |x|²."""
-        shifted = targets - self._origin
-        return np.concatenate([-2 * shifted, squared_norms(shifted)[..., None]], axis=-1)
+        terms = np.empty((*targets.shape[:-1], self.width + 1))
+        shifted = np.subtract(targets, self._origin, out=terms[..., :-1])
+        terms[..., -1] = squared_norms(shifted)
+        shifted *= -2
+        return terms
 
     @property
     def targets(self) -> Floats:
@@ -66,6 +72,14 @@ class Index:
     def _raster(self) -> Raster:
         return Raster(self._tree)
 
+    def extended(self, targets: Floats) -> "Index":
+        """Return an index of more targets, these first. What the raster has learned is kept."""
+        index = Index(targets)
+        index._searched = self._searched
+        if "_raster" in self.__dict__:
+            index._raster = deepcopy(self._raster)
+        return index
+
     def add(self, point: Sequence[float]) -> None:
         if self.size == len(self._terms):
             spare = ((0, self.size + 16), (0, 0))
@@ -76,6 +90,7 @@ class Index:
         self._terms[self.size] = self._terms_of(self._targets[self.size])
         self.size += 1
         self.__dict__.pop("_tree", None)
+        self.__dict__.pop("_single", None)
 
     def shortlist(self, point: Sequence[float], among: int, radius: float | None) -> list[int]:
         """List those of the first `among` targets that may be within `radius` of a point.
@@ -97,6 +112,27 @@ class Index:
         np.subtract(points, self._origin, out=shifted[:, :-1])
         return shifted @ self._terms[: self.size].T, squared_norms(shifted[:, :-1])
 
+    @cached_property
+    def _single(self) -> tuple[NDArray[np.float32], float]:
+        """The terms in single precision, in a unit of length that keeps them within its range."""
+        terms = self._terms[: self.size]
+        unit = max(float(np.sqrt(terms[:, -1].max())), 1e-150)
+        single = np.empty(terms.shape, np.float32)
+        np.divide(terms, np.r_[np.full(self.width, unit), unit * unit], out=single)
+        return single, unit
+
+    def _is_rough_enough(self, points: Floats) -> bool:
+        """Single precision is twice as fast, but its error grows with the features."""
+        return TREE_WIDTH < self.width <= SINGLE_WIDTH and len(points) >= 32
+
+    def _rough_scores(self, points: Floats) -> tuple[NDArray[np.floating], Floats]:
+        """Return `_scores` in single precision, and in its unit."""
+        terms, unit = self._single
+        shifted = np.ones((len(points), self.width + 1), np.float32)
+        np.clip((points - self._origin) / unit, -1e12, 1e12, out=shifted[:, :-1])
+        norms = squared_norms(shifted[:, :-1]).astype(float) + 1e-30
+        return shifted @ terms.T, np.where(norms < 1e23, norms, np.inf)  # clipped, so in doubt
+
     def squares_from(self, points: Floats) -> Floats:
         """Return the squared distance from every point to every target, up to rounding."""
         if self.width <= 4 * TREE_WIDTH:
@@ -112,7 +148,7 @@ class Index:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
         if self.width > TREE_WIDTH or min(self.size, self._searched) <= FEW:
-            found, sure = self._nearest_by_product(points, skip)
+            found, sure = self._nearest_by_product(points, skip, self._is_rough_enough(points))
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
             found, sure = self._nearest_by_raster(points)
         else:
@@ -146,18 +182,23 @@ class Index:
             second = np.where(first_out | (found[:, 1] == skip), distances[:, 2], second)
         return best, second > least * (1 + CLOSE)
 
-    def _nearest_by_product(self, points: Floats, skip: Ints | None) -> tuple[Ints, Bools]:
+    def _nearest_by_product(
+        self, points: Floats, skip: Ints | None, rough: bool
+    ) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
-        for block in blocks(len(points), self.size):
-            scores, norms = self._scores(points[block])
+        error = 2 * (self.width + 4) * float(np.finfo(np.float32).eps) if rough else self._error
+        for block in blocks(len(points), self.size // 4):
+            scores, norms = (self._rough_scores if rough else self._scores)(points[block])
             rows = np.arange(len(scores))
             if skip is not None:
                 scores[rows, skip[block]] = np.inf
             found[block] = best = scores.argmin(axis=1)
             least = scores[rows, best]
             scores[rows, best] = np.inf
-            second = scores[rows, scores.argmin(axis=1)]
-            sure[block] = second > least + self._error * (2 * norms + abs(least))
+            sure[block] = scores.min(axis=1) > least + error * (2 * norms + abs(least))
+        if rough and len(rest := np.flatnonzero(~sure)):
+            rest_skip = None if skip is None else skip[rest]
+            found[rest], sure[rest] = self._nearest_by_product(points[rest], rest_skip, False)
         return found, sure
 
     def first_within(self, points: Floats, radius: float) -> Ints:

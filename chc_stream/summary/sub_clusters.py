@@ -27,7 +27,7 @@ class SubClusters:
     def empty(cls, ids: Ints, leaders: Floats, radius: Floats | float = 0.0) -> "SubClusters":
         """Make sub-clusters that have a leader, and no members yet."""
         zeros, never = np.zeros(len(ids)), np.full((len(ids), 2), np.nan)
-        offsets = np.zeros(leaders.shape)
+        offsets = np.broadcast_to(0.0, leaders.shape)  # takes no memory
         return cls(ids, leaders, zeros + radius, offsets, zeros, zeros, zeros, never, never)
 
     @classmethod
@@ -39,14 +39,18 @@ class SubClusters:
 
     @cached_property
     def centers(self) -> Floats:
-        return self.leaders + self.offsets / self.counts[:, None]
+        if not self.offsets.any():
+            return self.leaders
+        centers = self.offsets / self.counts[:, None]
+        centers += self.leaders
+        return centers
 
     def take(self, rows: Ints) -> "SubClusters":
         return SubClusters(*(getattr(self, f.name)[rows] for f in fields(self)))
 
     def placed(self, centers: Floats) -> "SubClusters":
         """Put the centres here, and the leaders on them."""
-        return replace(self, leaders=centers, offsets=np.zeros(centers.shape))
+        return replace(self, leaders=centers, offsets=np.broadcast_to(0.0, centers.shape))
 
     def faded(self, factor: float) -> "SubClusters":
         if factor == 1:
@@ -76,11 +80,13 @@ class SubClusters:
         m = len(self)
         apart = self.leaders.take(rows, axis=0)
         np.subtract(places, apart, out=apart)
-        offsets = self.offsets + sum_by(rows, apart, m, counts)
+        offsets, to_leader = sum_by(rows, apart, m, counts), squared_norms(apart)
+        del apart
+        offsets += self.offsets
         totals = self.counts + sum_by(rows, counts, m)
         # The variance is the mean square about the leader, less the centre's own.
         before = self.variances + squared_norms(self.offsets / self.counts.clip(1e-300)[:, None])
-        squares = sum_by(rows, counts / totals[rows] * (squared_norms(apart) + variances), m)
+        squares = sum_by(rows, counts / totals[rows] * (to_leader + variances), m)
         squares += self.counts / totals * before - squared_norms(offsets / totals[:, None])
         return replace(
             self,

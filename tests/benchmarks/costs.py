@@ -41,9 +41,9 @@ def latency():
                 call(x)
                 each.append(time.perf_counter() - start)
         for method, each in times.items():
-            figures = 1e6 * np.quantile(each, [0.5, 0.99, 1])
+            figures = 1e6 * np.quantile(each, [0.5, 0.999, 1])
             rows.append([name, f"`{method}`", *(f"{figure:,.1f}" for figure in figures)])
-    return markdown(["Model", "Call", "Median µs", "99th percentile", "Worst"], rows)
+    return markdown(["Model", "Call", "Median µs", "99.9th percentile", "Worst"], rows)
 
 
 def growth():
@@ -64,6 +64,19 @@ def growth():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         rows.append([name, f"{n:,}", width, len(model.sub_counts), taken, f"{peak / 1e6:.0f}"])
+    for n in 100_000, 1_000_000:
+        model, batch, taken = CHC(), separated(10_000, 5, 384)[0], 0.0
+        tracemalloc.start()
+        for seed in range(n // len(batch)):
+            points = batch + np.random.default_rng(seed).normal(size=batch.shape)
+            start = time.perf_counter()
+            model.learn_many(points)
+            taken += time.perf_counter() - start
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        rows.append(
+            ["in batches", f"{n:,}", 384, len(model.sub_counts), taken, f"{peak / 1e6:.0f}"]
+        )
     header = ["`learn_many` of `CHC()`", "Points", "Features", "Sub-clusters", "Seconds", "Peak MB"]
     return markdown(header, rows)
 

@@ -9,14 +9,17 @@ from pathlib import Path
 
 import fast_hdbscan
 import numpy as np
+import pandas
+import polars
+from evoc import EVoC
 from genieclust import Genie
-from river import cluster
+from river import anomaly, cluster, datasets, preprocessing
 from sklearn import metrics
 from sklearn.cluster import HDBSCAN, Birch, KMeans
 
 from chc_stream import CHC, validity
 from tests.benchmarks import costs
-from tests.benchmarks.common import arguments, machine, markdown, publish
+from tests.benchmarks.common import arguments, groups, machine, markdown, publish
 from tests.benchmarks.timing import race
 from tests.samples import dicts, learned, separated, shape
 
@@ -49,6 +52,13 @@ def predict_then_learn(make, rows):
         model.learn_one(x)
 
 
+def score_then_learn(make, rows):
+    model = make()
+    for x in rows:
+        model.score_one(x)
+        model.learn_one(x)
+
+
 def matched(count_at, wanted, radius):
     """Bisect for the radius at which a peer keeps about `wanted` micro-clusters."""
     low, high, tried = radius / 5, radius * 2, {}
@@ -77,15 +87,20 @@ def micro_clusters(make, rows, radius, most):
     return count
 
 
-def row(interface, workload, n, contenders, sizes=None, shown=()):
-    """Race, and compare with the fastest peer that is not only `shown`."""
+def row(job, n, contenders, sizes=None):
+    """Race, and compare with the fastest peer."""
     times = race(contenders)
     rates = {name: (sizes or {}).get(name, n) / time for name, time in times.items()}
     ours = rates.pop("chc")
-    peers = "; ".join(f"{name} " + (f"{r:,.0f}" if r else "cut off") for name, r in rates.items())
-    fastest = max(rate for name, rate in rates.items() if name not in shown)
-    ratio = f"**{ours / fastest:.{1 if ours > fastest else 2}f}×**" if fastest else "-"
-    result = [interface, workload, f"{times['chc']:.2f}", f"{ours:,.0f}", peers, ratio]
+    peer = max(rates, key=rates.get)
+    ratio = ours / rates[peer]
+    result = [
+        job,
+        f"{ours:,.0f}",
+        peer,
+        f"{rates[peer]:,.0f}",
+        f"{ratio:.{1 if ratio > 2 else 2}f}×",
+    ]
     print(*result, sep=" | ", file=sys.stderr, flush=True)
     return result
 
@@ -93,31 +108,49 @@ def row(interface, workload, n, contenders, sizes=None, shown=()):
 def one_at_a_time():
     moons, spirals = shape("moons", 100_000)[0], shape("spirals", 100_000)[0]
     workloads = [
-        ("moons", moons, 0.14), ("moons", moons, 0.056), ("spirals", spirals, None),
+        ("moons", moons, 0.14), ("spirals", spirals, None),
         ("16-D blobs", separated(20_000, 10, 16)[0], 6.0),
         ("64-D blobs", separated(20_000, 10, 64)[0], 11.7),
     ]  # fmt: skip
     for name, points, eps in workloads:
         rows, make = dicts(points), partial(CHC, eps, 0.2 if eps else None)
-        wanted = len(learned(points, **make()._get_params()).sub_counts)
-        # CHC() has a far finer summary than anyone gives a peer, so the peers keep 500.
-        target, prefix, peers = min(wanted, 500), rows[: 10_000 if len(rows[0]) == 2 else 1500], {}
+        # CHC() has a far finer summary than anyone gives a peer.
+        wanted = len(learned(points, eps=eps).sub_counts) if eps else 100
+        prefix, peers = rows[: 10_000 if len(rows[0]) == 2 else 1500], {}
         for label, peer in ("DBSTREAM", dbstream), ("DenStream", denstream):
-            radius, count = matched(partial(micro_clusters, peer, prefix), target, eps or 0.05)
+            radius, count = matched(partial(micro_clusters, peer, prefix), wanted, eps or 0.12)
             peers[f"{label} ({count})"] = partial(peer, radius)
-        workload = f"{len(rows):,} {name}, {'given' if eps else '`CHC()`'} ({wanted})"
+        kind = f"{name}, {'given' if eps else '`CHC()`'}"
         runs = {label: partial(learn, peer, prefix) for label, peer in peers.items()}
-        runs["River's KMeans"] = partial(learn, partial(cluster.KMeans, 5, seed=0), prefix)
         sizes = dict.fromkeys(runs, len(prefix))
         runs["chc"] = partial(learn, make, rows)
-        yield row("`learn_one`", workload, len(rows), runs, sizes, shown=["River's KMeans"])
+        yield row(f"`learn_one`: {len(rows):,} {kind}", len(rows), runs, sizes)
         label, short = next(iter(peers)), prefix[: len(prefix) // 5]
-        runs = {"chc": partial(predict_then_learn, make, rows)}
-        runs[label] = partial(predict_then_learn, peers[label], short)
-        yield row("predict, then learn", workload, len(rows), runs, {label: len(short)})
+        for ours, theirs in [(rows, prefix if len(rows[0]) == 2 else short), (short, short)][
+            : 1 if eps else 2
+        ]:
+            runs = {"chc": partial(predict_then_learn, make, ours)}
+            runs[label] = partial(predict_then_learn, peers[label], theirs)
+            yield row(
+                f"Predict, then learn: {len(ours):,} {kind}", len(ours), runs, {label: len(theirs)}
+            )
+    rows = [x for x, _ in datasets.Shuttle()]
+
+    def trees():
+        return preprocessing.MinMaxScaler() | anomaly.HalfSpaceTrees(seed=0)
+
+    runs = {
+        "chc": partial(score_then_learn, CHC, rows),
+        "HalfSpaceTrees": partial(score_then_learn, trees, rows),
+    }
+    yield row("Score, then learn: Shuttle", len(rows), runs)
 
 
-def in_batches():
+def learn_and_label(points):
+    return learned(points).predict_many(points)
+
+
+def in_batches(folder):
     workloads = [
         ("moons", shape("moons", 1_000_000)[0], 2), ("blobs", shape("blobs", 1_000_000, 7)[0], 5),
         ("16-D blobs", separated(100_000, 10, 16)[0], 10),
@@ -129,30 +162,45 @@ def in_batches():
         def birch_size(radius, _):
             return len(Birch(threshold=radius, n_clusters=None).fit(prefix).subcluster_centers_)
 
-        radius, count = matched(birch_size, len(model.sub_counts), model.radius)
-        birch, small = f"Birch ({count})", points[:100_000] if flat else points[:5000]
+        radius, count = matched(birch_size, len(model.sub_counts), model.radius / 2)
+        birch, sizes = f"Birch ({count})", {"fast_hdbscan": 100_000}
         runs = {
-            "chc": lambda: learned(points).predict_many(points),
-            "Genie": partial(fit, partial(Genie, k), points if flat else prefix),
+            "chc": partial(learn_and_label, points),
             birch: partial(fit, partial(Birch, threshold=radius, n_clusters=k), points[:100_000]),
-            "k-means": partial(fit, partial(KMeans, k, random_state=0), points),
         }
         if flat:
+            runs["Genie"] = partial(fit, partial(Genie, k), points)
             fast_hdbscan.HDBSCAN().fit_predict(points[:1000])  # compiled before it is timed
             runs["fast_hdbscan"] = partial(
-                fit, partial(fast_hdbscan.HDBSCAN, min_cluster_size=15), small
+                fit, partial(fast_hdbscan.HDBSCAN, min_cluster_size=15), points[:100_000]
             )
-        else:
-            runs["HDBSCAN"] = partial(fit, partial(HDBSCAN, copy=True), small)
-        sizes = dict.fromkeys(["fast_hdbscan", "HDBSCAN"], len(small))
-        sizes["Genie"] = len(points if flat else prefix)
-        workload = f"{len(points):,} {name}, `CHC()` ({len(model.sub_counts)})"
-        interface = "`learn_many`, `predict_many`"
-        yield row(interface, workload, len(points), runs, sizes | {birch: 100_000}, ["k-means"])
+        yield row(
+            f"Learn and label: {len(points):,} {name}", len(points), runs, sizes | {birch: 100_000}
+        )
     points = shape("moons", 1000)[0]
-    runs = {"chc": lambda: learned(points).predict_many(points)}
-    runs["HDBSCAN"] = partial(fit, partial(HDBSCAN, copy=True), points)
-    yield row(interface, "1,000 moons, `CHC()`", len(points), runs)
+    runs = {
+        "chc": partial(learn_and_label, points),
+        "HDBSCAN": partial(fit, partial(HDBSCAN, copy=True), points),
+    }
+    yield row("Learn and label: 1,000 moons", len(points), runs)
+
+    if texts := [
+        data.points.astype(np.float32) for data in groups(folder).get("Text", {}).values()
+    ]:
+        EVoC().fit_predict(texts[0])  # compiled before it is timed
+        runs = {
+            "chc": lambda: [*map(learn_and_label, texts)],
+            "EVoC": lambda: [fit(EVoC, each) for each in texts],
+        }
+        yield row("Learn and label: the text sets", sum(map(len, texts)), runs)
+    points = separated(20_000, 10, 384)[0]
+    for library in pandas, polars:
+        frame = library.DataFrame({f"x{j}": column for j, column in enumerate(points.T)})
+        runs = {
+            "chc": partial(learn_and_label, frame),
+            "chc on an array": partial(learn_and_label, points),
+        }
+        yield row(f"Learn and label: a {library.__name__} frame of 384 columns", len(points), runs)
 
 
 def other_interfaces():
@@ -164,7 +212,7 @@ def other_interfaces():
             "chc": partial(run, [*costs.CHC_COMMAND, "cluster", table, "-o", out]),
             "pandas and Genie": partial(run, [sys.executable, "-c", PANDAS_AND_GENIE, table, out]),
         }
-        yield row("`chc cluster`", "1,000,000 moons", 1_000_000, runs)
+        yield row("`chc cluster`: 1,000,000 moons", 1_000_000, runs)
     points = shape("blobs", 10_000)[0]
     found = [KMeans(k, random_state=0).fit_predict(points) for k in range(2, 22)]
 
@@ -175,23 +223,16 @@ def other_interfaces():
 
     peer = "scikit-learn's two indices"
     runs = {"chc": partial(validity.evaluate, points, found), peer: scikit_learn}
-    yield row("`validity.evaluate`", "10,000 blobs, 20 candidates", 10_000, runs, {peer: 2000})
+    yield row("`validity.evaluate`: 10,000 blobs, 20 candidates", 10_000, runs, {peer: 2000})
 
 
 def main():
     options = arguments(__doc__).parse_args()
     costs.require_one_thread()
     warnings.simplefilter("ignore")
-    header = [
-        "Interface",
-        "Workload (sub-clusters)",
-        "Seconds",
-        "Points a second",
-        "Peers",
-        "Ratio",
-    ]
-    table = markdown(header, [*one_at_a_time(), *in_batches(), *other_interfaces()])
-    versions = machine("river", "scikit-learn", "genieclust", "fast_hdbscan", "pandas")
+    header = ["Job", "Points a second", "Fastest peer", "Its points a second", "Ratio"]
+    table = markdown(header, [*one_at_a_time(), *in_batches(options.data), *other_interfaces()])
+    versions = machine("river", "scikit-learn", "genieclust", "fast_hdbscan", "evoc", "pandas")
     publish(options, "speed", f"{table}\n\n{versions}")
     publish(options, "latency", costs.latency())
     publish(options, "growth", costs.growth())
