@@ -270,7 +270,7 @@ class CHC(base.Clusterer):
         ]
 
     def view(self) -> View:
-        """Return the clusters and the summary as arrays, as `plot` draws them. Not yet stable."""
+        """Return the clusters and the summary, for `plot`. The view's parts may change."""
         return self._learner.current_view()
 
     def save(self, path: str | os.PathLike[str]) -> None:

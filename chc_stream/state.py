@@ -97,16 +97,12 @@ class State:
         """Commit labels and events."""
         state = self._rescaled()
         summary = state.summary.settle() if settle else state.summary
-        n, step = summary.n_seen, stride(summary)
-        return replace(
-            state,
-            summary=summary,
-            commit=self.rule.checkpoint(summary, state.commit),
-            next_checkpoint=min(n + max(n // 2, LEAST_STRIDE), n + step - n % step),
-            next_time=summary.now[1] + summary.fading.half_life / 2
-            if settle and summary.fading.timed
-            else self.next_time,
-        )
+        n, step, next_time = summary.n_seen, stride(summary), self.next_time
+        if settle and summary.fading.timed:
+            next_time = summary.now[1] + summary.fading.half_life / 2
+        next_checkpoint = min(n + max(n // 2, LEAST_STRIDE), n + step - n % step)
+        commit = self.rule.checkpoint(summary, state.commit)
+        return State(state.space, summary, self.rule, commit, next_checkpoint, next_time)
 
 
 def stride(summary: Summary) -> int:

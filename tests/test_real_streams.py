@@ -48,7 +48,7 @@ def test_near_copies_make_no_clusters(k, seed):
     assert model.n_clusters == k
 
 
-@pytest.mark.parametrize("columns", [[0], [0, 1]])
+@pytest.mark.parametrize("columns", [[0], [1], [0, 1]])
 @pytest.mark.parametrize("n", [600, 30_000])
 @on_most_seeds()
 def test_rounding_draws_no_stripes(n, columns, seed):
@@ -68,6 +68,11 @@ def test_a_dozen_codes_are_a_dozen_clusters(kind, seed):
     }[kind]
     truth = rng.integers(12, size=3000)
     assert_right(places[truth], truth)
+
+
+def test_a_hundred_one_hot_codes_are_a_hundred_clusters():
+    truth = np.tile(np.arange(100), 20)
+    assert_right(np.eye(100)[truth], truth)
 
 
 @on_most_seeds()

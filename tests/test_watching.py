@@ -55,7 +55,7 @@ def test_inside_rivers_quantile_filter(seed):
 
 def test_shuttles_faults_score_high_and_do_not_shatter():
     model, scores, faults = CHC(), [], []
-    for x, fault in datasets.Shuttle().take(15_000):
+    for x, fault in datasets.Shuttle().take(20_000):
         scores.append(model.score_one(x))
         faults.append(fault)
         model.learn_one(x)

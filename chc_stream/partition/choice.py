@@ -59,6 +59,14 @@ class Choice:
 def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
     # 1. The links give trees and, with few dimensions, landscapes.
     trees = {n: LinkTree.of(links, graph.weights) for n, links in graph.links_by_rivals.items()}
+    # On a folded summary, the finest tree's groups must stand out from chance to take part.
+    finest, folded = min(trees), graph.table.sizes.sum() > 2 * graph.size
+    if (
+        folded
+        and not graph.flat
+        and not unity.has_necks(graph, trees[finest], finest, np.arange(graph.size))
+    ):
+        del trees[finest]
     fine = Valleys(graph, min(SMOOTHINGS[0], max(graph.evidence.sum() / 7, 1)))
     landscapes = [fine, *(Valleys(graph, s) for s in SMOOTHINGS[1:])] if graph.flat else []
 

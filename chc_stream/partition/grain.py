@@ -26,31 +26,31 @@ def choose(table: SubClusters, wishes: Wishes, in_use: Ints | None = None) -> Ch
         smaller, rows = fold(table)
         return choose(smaller, wishes, _of_first(in_use, rows)).take(rows)
     near = Neighbors.of(table, NEIGHBORS)
-    # Values that differ only in their last digits are the same value.
-    magnitude, extent = (
-        np.median(abs(table.centers).max(axis=1)),
-        np.ptp(table.centers, axis=0).max(),
-    )
-    error = float(min(1e-12 * magnitude, 1e-9 * extent))
-    if (same := _within(near, max(error / near.unit, 2e-10))).max() < len(table) - 1:
+    if (same := _within(near, error := _float_error(table, near))).max() < len(table) - 1:
         merged = table.pooled(same)
-        merged = replace(merged, variances=merged.variances * (merged.variances > error * error))
+        variances = merged.variances * (merged.variances > (error * near.unit) ** 2)
+        merged = replace(merged, variances=variances)
         return choose(merged, wishes, _of_first(in_use, same)).take(same)
     table = without_spikes(table, near)
-    if (smooth := unrounded(table, near)) is not table:
+    # Spread out, near-copies would no longer be seen for what they are.
+    size, _ = near.grain(table.sizes) or (0, 0)
+    jittered = size > 0 and _within(near, size).max() > FEW / 2
+    if not jittered and (smooth := unrounded(table, near)) is not table:
         table, near = smooth, Neighbors.of(smooth, NEIGHBORS)
-    choice = _by_grains(table, near, wishes, in_use) or choose_in(
-        Graph(table, near), wishes, in_use
-    )
-    if (
-        choice.labels.max() < 1
-        and len(table) <= 4 * LEAST
-        and (table.sizes <= 1).all()
-        and (table.counts > 1).any()
-    ):
+    choice = _by_grains(table, near, wishes, in_use)
+    choice = choice or choose_in(Graph(table, near), wishes, in_use)
+    handful = len(table) <= 4 * LEAST and (table.sizes <= 1).all()
+    if handful and choice.labels.max() < 1 and (table.counts > 1).any():
         # With so few points, their weights are the only evidence: take them for copies.
         return choose(replace(table, sizes=table.counts), wishes, in_use)
     return choice
+
+
+def _float_error(table: SubClusters, near: Neighbors) -> float:
+    """Return the distance within which values differ only in their last digits."""
+    magnitude = np.median(abs(table.centers).max(axis=1))
+    extent = np.ptp(table.centers, axis=0).max()  # data far from the origin has few digits left
+    return max(float(min(1e-12 * magnitude, 1e-9 * extent)) / near.unit, 2e-10)
 
 
 def _within(near: Neighbors, distance: float) -> Ints:
@@ -76,10 +76,12 @@ def _by_grains(
     grains = table.pooled(rows)
     if len(grains) > 2 and size > 0:  # they may be rounded values, with a little jitter
         smooth = unrounded(grains, Neighbors.of(grains, NEIGHBORS), size * near.unit)
-        if smooth is not grains:
+        if (smooth.variances > grains.variances).any():
             graph = Graph(smooth, Neighbors.of(smooth, NEIGHBORS))
             return choose_in(graph, wishes, _of_first(in_use, rows)).take(rows)
-    copies = grains.sizes[(grains.sizes > 1.5) & (grains.variances <= (size * near.unit) ** 2)]
+        grains = smooth
+    bunched = (grains.sizes > 1.5) & (grains.variances <= (size * near.unit) ** 2)
+    copies = grains.sizes[bunched]
     typical = float(np.median(copies)) if len(copies) else 1.0
     if len(grains) <= FEW / 2 or (len(copies) <= FEW and typical >= LEAST):
         return None  # a few codes, each of which the choice will find to be an island
@@ -89,7 +91,8 @@ def _by_grains(
     if (in_use := _of_first(in_use, rows)) is not None and len(set(in_use)) > len(grains) / LEAST:
         in_use = None  # the bunches have been the clusters so far
     choice = choose_in(graph, wishes, in_use)
-    if wishes.free and typical >= LEAST and _are_clusters(graph, choice, size / apart):
+    width = 3 * float(np.median(np.r_[grains.variances[bunched], 0])) ** 0.5 / near.unit / apart
+    if wishes.free and typical >= LEAST and _are_clusters(graph, choice, width):
         labels = renumber(np.where(grains.sizes < typical / 8, -1, np.arange(len(grains))))
         reaches = np.full(len(grains), wishes.reach * size * near.unit)
         choice = Choice.only("each tight bunch", labels, reaches)
@@ -105,7 +108,9 @@ def _are_clusters(bunches: Graph, as_points: Choice, width: float) -> bool:
     loose = width > 20 * EXACT
     if loose and bunches.size <= 4 * FEW:
         return not islands(bunches, Valleys(bunches, SMOOTHINGS[0]), None).any()
-    spaced = np.quantile(bunches.near.squares[:, 0], 0.1) > 0.5
-    return bool(
-        as_points.labels.max() < 1 and spaced and (loose or (bunches.flat and width > EXACT))
-    )
+    squares = bunches.near.squares
+    if np.allclose(squares, 1):  # no sample has all its points equally far apart, as codes are
+        return True
+    spaced = np.quantile(squares[:, 0], 0.1) > 0.5
+    roomy = loose or (bunches.flat and width > EXACT)
+    return bool(as_points.labels.max() < 1 and spaced and roomy)

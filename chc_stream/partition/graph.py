@@ -26,7 +26,8 @@ class Graph:
         self.weights = np.minimum(weights, np.maximum(weights[near.rows].sum(axis=1), FEW))
         # Beside heavy neighbours, a light sub-cluster says little about the density.
         around = np.maximum(table.sizes[near.rows[:, :RIVALS]].mean(axis=1), table.sizes)
-        self.evidence = table.sizes * np.minimum(WORTH / around, 1)
+        worth = max(WORTH, FEW * WORTH**2 / self.size)  # a small table's rows must count for more
+        self.evidence = table.sizes * np.minimum(worth / around, 1)
         self.least = float(np.clip(table.sizes.sum() / 6, 2, LEAST))
 
         self.width = max(1, int((table.centers != table.centers[0]).any(axis=0).sum()))

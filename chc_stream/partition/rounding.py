@@ -3,12 +3,14 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from chc_stream.arrays import Bools, Floats, Ints, blocks, max_by, quantile, sum_by
 from chc_stream.partition.graph import WORTH
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
 
+IRRATIONALS = (1 + 5**0.5) / 2, 2**0.5, (1 + 13**0.5) / 2  # those furthest from any fraction
 CODES = 12  # this few values, all about as frequent, are codes and not rounded readings
 
 
@@ -28,15 +30,17 @@ def _values(
 
 def _step(values: Floats, totals: Floats, recurs: Bools, tolerance: float) -> float:
     """Return the step to which a feature was rounded; 0 if it was not."""
-    gaps = np.diff(values[recurs])
+    if not tolerance and len(values) > 2 and np.diff(values).min() == 1:
+        return 1.0  # whole numbers
+    # The means of a few rounded values recur too, but far less often than their neighbours.
+    values, common = values[recurs], totals[recurs]
+    gaps = np.diff(values[common > maximum_filter1d(common, 5) / 10]) if recurs.any() else values
     if len(gaps) < 2 or gaps.min() < 5 * tolerance:
         return 0.0
-    step = float(gaps.min())
-    steps, tails = (gaps < 1.2 * step).sum(), totals.min() < 0.1 * totals.max()
+    step = float(np.quantile(gaps, 0.25, method="lower"))
+    steps, tails = (abs(gaps / step - 1) < 0.2).sum(), totals.min() < 0.1 * totals.max()
     # Without tails, jittered values on a lattice are clusters on a grid.
-    return (
-        step if (steps >= 2 and tails) or (not tolerance and (steps >= CODES or step == 1)) else 0.0
-    )
+    return step if (steps >= 2 and tails) or (not tolerance and steps >= CODES) else 0.0
 
 
 def _piles(values: Floats, totals: Floats, recurs: Bools) -> Floats:
@@ -71,21 +75,30 @@ def unrounded(table: SubClusters, near: Neighbors, tolerance: float = 0.0) -> Su
     # A step matters only if it is about as long as the way to a neighbour.
     spacing = near.unit * float(np.quantile(near.squares[ties.any(axis=1), 0], 0.1)) ** 0.5
     tied = table.sizes @ ties > min(table.sizes.sum() / 4, 2 * CODES)
-    moved, blur = centers.copy(), 0.0
+    rooms, steps = {}, np.zeros(centers.shape[1])
     for j in np.flatnonzero(tied & (np.ptp(centers, axis=0) >= spacing)).tolist():
         which, values, totals, recurs = _values(centers[:, j], table.sizes, copies, tolerance)
         step = _step(values, totals, recurs, tolerance)
-        low, high = np.full((2, len(values)), [[-step / 2], [step / 2]])
+        if step and len(single := centers[table.sizes <= 1, j]) > CODES:
+            off = (single - values[totals.argmax()]) / step
+            step *= float(np.median(abs(off - off.round())) < 0.05)  # single points lie on steps
+        steps[j] = step
+        room = np.full((2, len(values)), [[-step / 2], [step / 2]])
         if not (step or tolerance) and centers.shape[1] <= 3:
-            low, high = _piles(values, totals, recurs)
+            room = _piles(values, totals, recurs)
+        rooms[j] = room[:, which]
+    # On a lattice, equal points fill a cell. Anywhere else they are repeats.
+    lattice = table.sizes[copies].sum() > table.sizes.sum() / 4 and steps.max() > spacing / 1.4
+    lattice &= bool((steps > 0)[np.ptp(centers, axis=0) > 2 * steps.max()].all())
+    moved, blur = centers.copy(), 0.0
+    for j, (low, high) in rooms.items():
         if (high - low).max() > 1.4 * spacing:
             # Ties draw stripes. Multiples of an irrational spread each evenly across its room.
             along = np.lexsort(np.roll(centers, -j - 1, axis=1).T).argsort()
-            shares = along * (5**0.5 / 2 + 0.5 + j * 2**0.5) % 1
-            moved[:, j] += low[which] + shares * (high - low)[which]
-        elif step > spacing / 4 or not tolerance:
-            blur += step * step / 12
-    if np.array_equal(moved, centers) and not (blur and copies.any()):
+            moved[:, j] += low + along * IRRATIONALS[j % 3] % 1 * (high - low)
+        elif lattice:
+            blur += steps[j] ** 2 / 12
+    if np.array_equal(moved, centers) and not blur:
         return table
     return replace(table.placed(moved), variances=table.variances + blur * copies)
 

@@ -71,7 +71,7 @@ def by_agreement(graph: Graph, labellings: Ints, votes: Floats) -> IsChance:
     return is_chance
 
 
-def _has_necks(graph: Graph, tree: LinkTree, rivals: int, rows: Ints) -> bool:
+def has_necks(graph: Graph, tree: LinkTree, rivals: int, rows: Ints) -> bool:
     """Test whether a tree's best cut of some rows is worth more than that of one blob."""
     shares = sum_by(rows, graph.weights[rows] / graph.weights[rows].sum(), graph.size)
     values = entr(tree.totals(shares).clip(max=1)) * np.exp(-tree.necks)
@@ -83,7 +83,7 @@ def _has_necks(graph: Graph, tree: LinkTree, rivals: int, rows: Ints) -> bool:
 def by_necks(graph: Graph, trees: dict[int, LinkTree]) -> IsChance:
     """Test whether some rows have no narrow neck, around large groups or small ones."""
     return lambda rows: (
-        not any(_has_necks(graph, trees[n], n, rows) for n in (max(trees), min(trees)))
+        not any(has_necks(graph, trees[n], n, rows) for n in (max(trees), min(trees)))
     )
 
 

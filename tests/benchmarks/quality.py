@@ -1,6 +1,5 @@
 """Score CHC() and its peers on the labelled sets."""
 
-import signal
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -10,17 +9,12 @@ import leidenalg
 import numpy as np
 from evoc import EVoC
 from genieclust import Genie
-from river import cluster
 from sklearn.cluster import HDBSCAN, KMeans
 from sklearn.neighbors import KNeighborsClassifier, kneighbors_graph
 from umap import UMAP
 
 from tests.benchmarks.common import arguments, groups, machine, markdown, publish
-from tests.samples import dicts, learned
-
-RADII = (0.25, 0.5, 1.0, 2.0)  # on standardised data
-PREDICTED = 1000  # River labels slowly, so it is scored on this many of the shuffled rows
-MOST_SECONDS = 3
+from tests.samples import learned
 
 
 def chc(data, **parameters):
@@ -56,30 +50,7 @@ def umap_then_hdbscan(points, _):
     return HDBSCAN(min_cluster_size=10, copy=True).fit_predict(flat)
 
 
-def streamed(make, data):
-    """Score a River clusterer at each radius; 0 where it is cut off."""
-
-    def cut_off(*_):
-        raise TimeoutError
-
-    data, scores = data.shuffled(0), []
-    rows = dicts(data.standardized().points)
-    first = data._replace(references=[truth[:PREDICTED] for truth in data.references])
-    signal.signal(signal.SIGALRM, cut_off)
-    for radius in RADII:
-        signal.alarm(MOST_SECONDS)
-        try:
-            model = make(radius)
-            for x in rows:
-                model.learn_one(x)
-            scores.append(first.score([model.predict_one(x) for x in rows[:PREDICTED]]))
-            signal.alarm(0)
-        except TimeoutError:
-            scores.append(0.0)
-    return scores
-
-
-ALL, FLAT, DEEP = ("Shapes", "UCI", "Wide", "Text"), ("Shapes", "UCI"), ("UCI", "Wide", "Text")
+ALL, DEEP = ("Shapes", "UCI", "Wide", "Text"), ("UCI", "Wide", "Text")
 METHODS = {
     "`CHC()`": (ALL, shuffles),
     "`CHC()`, rows as filed": (ALL, chc),
@@ -87,8 +58,6 @@ METHODS = {
     "Leiden": (ALL, peer(leiden)),
     "UMAP, then HDBSCAN": (DEEP, peer(umap_then_hdbscan)),
     "EVoC": (DEEP, peer(lambda X, _: EVoC(random_state=0).fit_predict(X.astype(np.float32)))),
-    "DBSTREAM": (FLAT, partial(streamed, cluster.DBSTREAM)),
-    "DenStream": (FLAT, partial(streamed, lambda radius: cluster.DenStream(epsilon=radius))),
     "`CHC(k)`": (ALL, lambda data: shuffles(data, k=data.k)),
     "k-means(k)": (ALL, peer(lambda X, k: KMeans(k, n_init=10, random_state=0).fit_predict(X))),
     "Genie(k)": (ALL, peer(lambda X, k: Genie(k).fit_predict(X))),
@@ -107,12 +76,11 @@ def main():
     with ProcessPoolExecutor() as pool:
         for group, sets in groups(options.data).items():
             found = list(pool.map(partial(scores, group), sets.values()))
-            # River's clusterers have a score for each radius, and the best mean counts.
-            means[group] = {m: np.max(np.mean([row[m] for row in found], 0)) for m in found[0]}
+            means[group] = {m: np.mean([row[m] for row in found]) for m in found[0]}
             for name, row in zip(sets, found, strict=True):
                 rows.append([name, *(f"{row[method]:.2f}" for method in BY_SET)])
     table = [[method, *(means[group].get(method, "") for group in means)] for method in METHODS]
-    versions = machine("scikit-learn", "genieclust", "river", "leidenalg", "umap-learn", "evoc")
+    versions = machine("scikit-learn", "genieclust", "leidenalg", "umap-learn", "evoc")
     publish(options, "quality-by-set", markdown(["Set", *BY_SET], rows))
     publish(options, "quality", f"{markdown(['Mean ARI', *means], table)}\n\n{versions}")
 
