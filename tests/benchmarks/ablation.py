@@ -58,7 +58,7 @@ VARIANTS = {
     "no islands": instead(unity, "GAP", np.inf),
     "no test for one cluster": instead(unity, "undo_chance_splits", lambda _, winner, *__: winner),
     "no ripples": instead(noise, "ripples", nowhere),
-    "no unrounding": instead(grain, "unrounded", lambda table, _: table),
+    "no unrounding": instead(grain, "unrounded", lambda table, *_: table),
     "no bunches": instead(grain, "_by_grains", lambda *_: None),
     **{f"with {index}": partial(with_index, index) for index in PAPER_INDICES},
 }

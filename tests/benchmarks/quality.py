@@ -3,6 +3,7 @@
 import warnings
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from multiprocessing import get_context
 
 import igraph
 import leidenalg
@@ -73,7 +74,7 @@ def scores(group, data):
 def main():
     options = arguments(__doc__).parse_args()
     means, rows = {}, []
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:  # OpenMP cannot fork
         for group, sets in groups(options.data).items():
             found = list(pool.map(partial(scores, group), sets.values()))
             means[group] = {m: np.mean([row[m] for row in found]) for m in found[0]}
