@@ -45,6 +45,11 @@ def min_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
     return -max_by(groups, -values, n_groups)
 
 
+def first_rows(groups: Ints) -> Ints:
+    """Find where each group first appears, in order of group."""
+    return np.unique(groups, return_index=True)[1]
+
+
 def earlier_equals(values: Ints) -> Ints:
     """Count, for each value, how often it has come before."""
     order = np.argsort(values, kind="stable")

@@ -17,7 +17,7 @@ from chc_ref import dsv
 from chc_ref.indices import NOISE, PAPER_INDICES, Labels, charge_for_noise, ratio
 from chc_ref.points import as_labels
 from chc_ref.report import Report
-from chc_stream.arrays import Floats, Ints, blocks, squared_norms, sum_by
+from chc_stream.arrays import Floats, Ints, blocks, first_rows, squared_norms, sum_by
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
 from chc_stream.summary.search import Index
@@ -60,7 +60,7 @@ class _Tally:
         weights, sizes, labels = self.weights, self.sizes, self.labels
         k, n = len(sizes), float(sizes.sum())
         # Measured from one member, the mean of equal points is exact.
-        anchors = points[np.unique(labels, return_index=True)[1]]
+        anchors = points[first_rows(labels)]
         means = anchors + self.members @ (points - anchors[labels]) / sizes[:, None]
         overall = means[0] + sizes @ (means - means[0]) / n
         to_own = squared_norms(points - means[labels]) + variances

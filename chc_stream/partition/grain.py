@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, components, renumber
+from chc_stream.arrays import Floats, Ints, first_rows, renumber
 from chc_stream.partition.choice import SMOOTHINGS, Choice, Wishes, choose_in
 from chc_stream.partition.graph import FEW, LEAST, Graph
 from chc_stream.partition.rounding import unrounded, without_spikes
@@ -55,12 +55,11 @@ def _float_error(table: SubClusters, near: Neighbors) -> float:
 
 def _within(near: Neighbors, distance: float) -> Ints:
     """Label the groups that steps of at most this distance connect."""
-    a, ranks = (near.squares <= distance * distance * (1 + 1e-9)).nonzero()
-    return components(a, near.rows[a, ranks], len(near.rows))
+    return near.connected(distance * distance * (1 + 1e-9))
 
 
 def _of_first(labels: Ints | None, groups: Ints) -> Ints | None:
-    return None if labels is None else labels[np.unique(groups, return_index=True)[1]]
+    return None if labels is None else labels[first_rows(groups)]
 
 
 def _by_grains(

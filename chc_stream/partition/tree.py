@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chc_stream.arrays import Bools, Floats, Ints, follow, max_by, renumber, sum_by
+from chc_stream.arrays import Bools, Floats, Ints, first_rows, follow, max_by, renumber, sum_by
 from chc_stream.summary.links import RIVALS, Links
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
@@ -38,6 +38,12 @@ class Tree:
     def _merges(self) -> list[tuple[int, int, int]]:
         nodes = range(self.leaves, self.leaves + len(self.left))
         return list(zip(nodes, self.left.tolist(), self.right.tolist(), strict=True))
+
+    def _parents(self) -> Ints:
+        """Return the node above each; a root is its own."""
+        above = np.arange(self.leaves + len(self.left))
+        above[self.left] = above[self.right] = np.arange(self.leaves, len(above))
+        return above
 
     def totals(self, values: Floats) -> Floats:
         """Add up the leaves' values, for every node."""
@@ -77,9 +83,7 @@ class Tree:
     def inside(self, kept: Bools) -> Ints:
         """Return, for each node, the highest kept node above it; itself if there is none."""
         nodes = np.arange(len(kept))
-        above = nodes.copy()
-        above[self.left] = above[self.right] = nodes[self.leaves :]
-        top = np.where(kept, nodes, -1)
+        top, above = np.where(kept, nodes, -1), self._parents()
         while True:
             top = np.maximum(top, top[above])
             if ((further := above[above]) == above).all():
@@ -136,9 +140,7 @@ class LinkTree(Tree):
 
     def roots(self) -> Ints:
         """Return, for each sub-cluster, the top of its piece of the tree."""
-        above = np.arange(len(self.weights))
-        above[self.left] = above[self.right] = np.arange(self.leaves, len(above))
-        return follow(above)[: self.leaves]
+        return follow(self._parents())[: self.leaves]
 
 
 def linkage(tree: LinkTree, table: SubClusters) -> Floats:
@@ -165,7 +167,7 @@ def linkage(tree: LinkTree, table: SubClusters) -> Floats:
         groups = renumber(roots)
         if not groups.any():
             return np.concatenate(stages)
-        roots = roots[np.unique(groups, return_index=True)[1]]
+        roots = roots[first_rows(groups)]
         table, nodes, sizes = table.pooled(groups), nodes[roots], sizes[roots]
         near = Neighbors.of(table, RIVALS)
         shares = table.counts / table.counts.max()

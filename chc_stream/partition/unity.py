@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import entr
 
-from chc_stream.arrays import Floats, Ints, components, refine, renumber, squared_norms, sum_by
+from chc_stream.arrays import Floats, Ints, refine, renumber, squared_norms, sum_by
 from chc_stream.partition.graph import CLEAR, FEW, LEAST, WORTH, Graph
 from chc_stream.partition.noise import strays
 from chc_stream.partition.sources import adjusted_rand
@@ -39,10 +39,7 @@ def islands(graph: Graph, fine: Valleys, in_use: Ints | None) -> Ints:
     if graph.size <= FEW and sizes[sizes >= 2 * LEAST].sum() >= 0.9 * sizes.sum():
         # So few sub-clusters show no density, but full ones know their own spread.
         spreads = np.sqrt(near.variances)
-        a, ranks = (
-            near.squares <= (CLEAR / 2 * (spreads[:, None] + spreads[near.rows])) ** 2
-        ).nonzero()
-        touching = components(a, near.rows[a, ranks], graph.size)
+        touching = near.connected((CLEAR / 2 * (spreads[:, None] + spreads[near.rows])) ** 2)
         labels = refine(labels, graph.absorb(touching, 2 * LEAST))
     return labels
 

@@ -68,5 +68,5 @@ class Rule(ABC):
 
 
 def paper_indices(table: SubClusters, labellings: list[Ints]) -> dict[str, list[float]]:
-    weights: Floats = table.counts / np.median(table.counts / table.sizes)
+    weights = table.counts / table.typical_weight
     return validity.weighted_indices(table.centers, labellings, weights, table.variances)

@@ -71,7 +71,7 @@ def has_moved(clusters: Clusters, summary: Summary, least_share: float) -> bool:
         others = np.delete(np.arange(len(counts)), survivors)
         return counts[survivors] + sum_by(index.nearest(centers[others]), counts[others], len(now))
 
-    unit = np.median(table.counts / table.sizes)
+    unit = table.typical_weight
     before = by_survivor(clusters.centers, clusters.counts, then) * summary.left_since(clusters.at)
     growth = max(table.counts.sum() / before.sum(), 1)
     expected = growth * before / unit

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, squared_norms, sum_by
+from chc_stream.arrays import Floats, Ints, first_rows, squared_norms, sum_by
 from chc_stream.summary.leaders import Leaders
 from chc_stream.summary.links import Links, compete
 from chc_stream.summary.sub_clusters import SubClusters
@@ -48,7 +48,7 @@ class FixedRadius(Summary):
 
     def _with_newcomers(self, points: Floats, owners: Ints) -> tuple[SubClusters, Ints]:
         new = np.flatnonzero(owners >= len(self.settled))
-        first = new[np.unique(owners[new], return_index=True)[1]]
+        first = new[first_rows(owners[new])]
         return self._opened(points[first], self.eps), owners
 
     def restarted(self, table: SubClusters, new_rows: Ints | None = None) -> Self:

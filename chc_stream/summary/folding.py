@@ -5,7 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, earlier_equals, max_by, renumber, squared_norms
+from chc_stream.arrays import (
+    Floats,
+    Ints,
+    earlier_equals,
+    first_rows,
+    max_by,
+    renumber,
+    squared_norms,
+)
 from chc_stream.summary.links import Links, compete_widely
 from chc_stream.summary.neighbors import CLEAR, EXACT, NEIGHBORS, Neighbors
 from chc_stream.summary.search import Index
@@ -112,7 +120,7 @@ class Folding(Summary):
         new = np.flatnonzero(owners == OPENS)
         owners = owners.copy()
         owners[new] = _equal_rows(points[new])
-        first = new[np.unique(owners[new], return_index=True)[1]]
+        first = new[first_rows(owners[new])]
         owners[new] += len(self.settled)
         # With a smaller radius than its neighbours', a newcomer would turn their points away.
         radii = np.zeros(len(first))

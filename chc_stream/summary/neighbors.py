@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints
+from chc_stream.arrays import Floats, Ints, components
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -45,6 +45,11 @@ class Neighbors:
         pairs, squares = np.minimum(own, rows) << 32 | np.maximum(own, rows), np.empty(len(x))
         squares[(x << 32 | y).searchsorted(pairs)] = self.squares[:, :count]
         return squares
+
+    def connected(self, squares: Floats | float) -> Ints:
+        """Label the groups that steps of at most this squared length connect."""
+        a, ranks = (self.squares <= squares).nonzero()
+        return components(a, self.rows[a, ranks], len(self.rows))
 
     def dimension(self, rows: Ints, near: int, far: int) -> float:
         """Estimate how many directions the data fills, from how fast neighbours recede."""

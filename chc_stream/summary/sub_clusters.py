@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from chc_ref.points import LARGEST
-from chc_stream.arrays import Floats, Ints, max_by, min_by, squared_norms, sum_by
+from chc_stream.arrays import Floats, Ints, first_rows, max_by, min_by, squared_norms, sum_by
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,10 @@ class SubClusters:
         centers = self.offsets / self.counts[:, None]
         centers += self.leaders
         return centers
+
+    @property
+    def typical_weight(self) -> float:
+        return float(np.median(self.counts / self.sizes))
 
     def take(self, rows: Ints) -> "SubClusters":
         return SubClusters(*(getattr(self, f.name)[rows] for f in fields(self)))
@@ -103,7 +107,7 @@ class SubClusters:
 
         It is led from that row's centre, unless `leaders` says otherwise.
         """
-        oldest = np.unique(groups, return_index=True)[1]
+        oldest = first_rows(groups)
         leaders = self.centers[oldest] if leaders is None else leaders
         pooled = replace(SubClusters.empty(self.ids[oldest], leaders), radii=self.radii[oldest])
         members = self.centers, self.counts, self.sizes, self.variances
