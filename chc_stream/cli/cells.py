@@ -2,7 +2,6 @@
 
 import math
 import re
-from collections.abc import Sequence
 from statistics import mode
 
 GAP = re.compile(r"|[-–—?.]|#?n/?a|<na>|nan|null|none|\\n|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -31,7 +30,7 @@ def is_text(cell: str) -> bool:
     return not is_gap(cell) and not is_number(cell)
 
 
-def proven_mark(cells: Sequence[str]) -> str | None:
+def proven_mark(cells: list[str]) -> str | None:
     """Return the decimal mark of the cells that can be read in only one way, if there are any."""
     return mode([found[0] for found in map(marks, cells) if len(found) == 1] or [None])
 
@@ -39,7 +38,7 @@ def proven_mark(cells: Sequence[str]) -> str | None:
 class Notation:
     """How a column writes its numbers. While its decimal mark is unknown, a comma is refused."""
 
-    def __init__(self, cells: Sequence[str], mark: str | None, delimiter: str) -> None:
+    def __init__(self, cells: list[str], mark: str | None, delimiter: str) -> None:
         numbers = list(filter(is_number, cells))
         if mark is None and delimiter == ";":  # the custom where decimals have commas
             if 0 < len(points := [cell for cell in numbers if "." in cell]) < len(numbers):

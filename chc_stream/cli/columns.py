@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
 
 from chc_stream.cli.cells import is_gap, is_number
 
@@ -13,13 +12,12 @@ CODE_NAME = re.compile(
     r"(.* )?(id|code|zip|class|label|cluster|category)|type|group|target|region|channel"
 )
 TIME_NAME = re.compile(r"\b(year|yr|date|day|time|datetime|timestamp|ts|epoch|at)\b")
-LONGITUDE = re.compile(r"^(?!.*lat).*(lon|lng)", re.IGNORECASE)
 # Years, a spreadsheet's days, 20240131, and Unix time in seconds down to nanoseconds.
 CALENDARS = [(1800, 2100), (36_526, 51_136), (1900e4, 2100e4)]
 CALENDARS += [(9e8 * 1000**i, 2.2e9 * 1000**i) for i in range(4)]
 
 
-def why_no_feature(name: str, cells: Sequence[str]) -> str | None:
+def why_no_feature(name: str, cells: list[str]) -> str | None:
     """Judge a column by its first cells. Return what it holds, unless that is measurements."""
     filled = [cell.strip() for cell in cells if not is_gap(cell)]
     if not filled or 2 * len(filled) < len(cells):
@@ -45,7 +43,7 @@ def why_no_feature(name: str, cells: Sequence[str]) -> str | None:
 class Columns:
     """A table's column names, the places of its features, and why each other column is none."""
 
-    def __init__(self, header: list[str], cells: list[list[str]], **named: Sequence[str]) -> None:
+    def __init__(self, header: list[str], cells: list[list[str]], **named: list[str]) -> None:
         """`named` holds the columns that each option names. Only --columns names features."""
         names = [name.strip().encode(errors="replace").decode() for name in header]
         times = Counter(names)
@@ -56,9 +54,7 @@ class Columns:
         chosen = self._find(named.pop("columns"), "--columns")
         self.places = {key: self._find(wanted, f"--{key}") for key, wanted in named.items()}
         why = {j: f"--{key}" for key, places in self.places.items() for j in places}
-        if clash := {why[j] for j in chosen if j in why} - {"--exclude"}:
-            raise ValueError(f"--columns and {clash.pop()} name the same column")
-        free = [j for j in chosen or range(len(names)) if j not in why]
+        free = [j for j in dict.fromkeys(chosen) or range(len(names)) if j not in why]
         if not chosen:
             why |= {j: reason for j in free if (reason := why_no_feature(header[j], cells[j]))}
         measures = [j for j in free if j not in why]
@@ -70,27 +66,23 @@ class Columns:
     def feature_names(self) -> list[str]:
         return [self.names[j] for j in self.features]
 
-    def _find(self, wanted: Sequence[str], option: str) -> list[int]:
+    def _find(self, wanted: list[str], option: str) -> list[int]:
         """Find columns by name, or by position from 1."""
         known = {str(j + 1): j for j in range(len(self.names))}
         known |= {name: j for j, name in enumerate(self.names)}
         if unknown := [name for name in wanted if name not in known]:
             listed = ", ".join(self.names)
             raise ValueError(f"{option}: no column {unknown[0]!r}; the columns are {listed}")
-        if len(set(found := [known[name] for name in wanted])) < len(found):
-            raise ValueError(f"{option} names a column twice")
-        return found
+        return [known[name] for name in wanted]
 
     def describe(self) -> str:
         others = ", ".join(f"{self.names[j]} ({why})" for j, why in self.others.items())
         text = f"Features: {', '.join(self.feature_names) or 'none'}."
         return f"{text} Not used as features: {others}." if others else text
 
-    def put_latitude_first(self) -> None:
-        """Files often have the longitude first, which within ±90 would be misread silently."""
-        self.features.sort(key=lambda j: bool(LONGITUDE.search(self.names[j])))
-
-    def require_features(self) -> None:
+    def require_features(self, metric: str) -> None:
         if not self.features:
             hint = "if that is misread, give --delimiter or --columns"
             raise ValueError(f"the table has no numbers to cluster; {hint}. {self.describe()}")
+        if metric == "haversine" and len(self.features) != 2:
+            raise ValueError(f"haversine takes two features: give --columns. {self.describe()}")

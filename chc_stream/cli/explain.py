@@ -1,6 +1,5 @@
 """`chc trace` and `chc evaluate`. Both hold the table in memory."""
 
-from collections.abc import Sequence
 from itertools import compress
 from typing import Any
 
@@ -20,7 +19,7 @@ MOST_ROWS = 200_000  # the time of either can grow with the square of the rows
 
 
 def _read(
-    file: str, scale: bool, layout: Layout, labels: Sequence[str] = ()
+    file: str, scale: bool, layout: Layout, labels: list[str]
 ) -> tuple[Floats, dict[str, list[str | int]]]:
     """Return the points that have no gap, and each label column by name."""
     blocks, count = [], 0
@@ -47,7 +46,7 @@ def _read(
 def trace(
     file: str, eps: float | None, threshold: float, as_json: bool, scale: bool, **layout: Any
 ) -> None:
-    points, _ = _read(file, scale, Layout(**layout))
+    points, _ = _read(file, scale, Layout(**layout), [])
     if eps is None:
         eps = 0.1 * float(np.ptp(points, axis=0).max()) or 1.0
         click.echo(f"eps = {eps:.4g}, 10 % of the widest range.", err=True)
@@ -55,6 +54,6 @@ def trace(
         print(step.to_json() if as_json else step)
 
 
-def evaluate(file: str, labels: Sequence[str], scale: bool, **layout: Any) -> None:
+def evaluate(file: str, labels: list[str], scale: bool, **layout: Any) -> None:
     points, found = _read(file, scale, Layout(**layout), labels)
     print(validity.evaluate(points, found.values(), names=list(found)).table(len(found)))

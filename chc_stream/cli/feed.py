@@ -56,7 +56,6 @@ def open_feed(
 
 def feed_points(table: Table) -> Iterator[tuple[int, Floats, str]]:
     """Yield each row's line, its point in an array, with NaN for a gap, and its time's cell."""
-    table.columns.require_features()
     # So few rows were judged that a typo could have passed for text: the next row tells.
     doubted = [j for j, why in table.columns.others.items() if why == TEXT]
     for n, row in enumerate(table.rows):
