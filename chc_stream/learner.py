@@ -1,7 +1,8 @@
 """The one thing that changes: the state, the points that wait to join it, and the view."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from math import nan
+from struct import Struct
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,9 @@ from chc_stream.inputs.space import Space
 from chc_stream.inputs.times import Kind, many_times, one_time
 from chc_stream.state import State
 from chc_stream.summary.summary import Rows
-from chc_stream.view import View
+from chc_stream.view import MOST_LAG, View
+
+Pack = Callable[..., bytes]
 
 
 class Learner:
@@ -20,20 +23,20 @@ class Learner:
 
     def __init__(self, state: State) -> None:
         self._state = state
-        self._wait_in(state.space)
+        self._wait_in(state.space, [])
         self._view: View | None = None
         self._view_expires = 0  # as a count of points
 
-    def _wait_in(self, space: Space) -> None:
-        n, state = self._state.summary.n_seen, self._state
-        patience = state.rule.patience
-        room = min(patience - n % patience, state.next_checkpoint - n)
+    def _wait_in(self, space: Space, waiting: list[bytes]) -> None:
+        n = self._state.summary.n_seen
+        room = min(MOST_LAG, self._state.next_checkpoint - n)
+        pack = Struct(f"{space.features.width + 2}d").pack  # a point, its weight and its time
         # One value, so that an interruption cannot part the points from their place.
-        self._queue: tuple[list[list[float]], int, int, Space] = [], n, room, space
+        self._queue: tuple[list[bytes], int, int, Space, Pack] = waiting, n, room, space, pack
 
     @property
     def n_seen(self) -> int:
-        waiting, start, _, _ = self._queue
+        waiting, start, *_ = self._queue
         return max(start + len(waiting), self._state.summary.n_seen)
 
     @property
@@ -43,49 +46,48 @@ class Learner:
         return self._state
 
     def _catch_up(self) -> None:
-        waiting, start, _, space = self._queue
-        if rest := waiting[self._state.summary.n_seen - start :]:
-            values = np.array(rest)
-            self._learn(space, Rows(values[:, :-2], values[:, -2], values[:, -1]))
-        if start != self._state.summary.n_seen:
-            self._wait_in(self._state.space)
+        while self._queue[0] or self._queue[1] != self._state.summary.n_seen:
+            self._take_waiting()
 
-    def _learn(self, space: Space, rows: Rows) -> None:
-        while len(rows):
-            before = self._state
-            if (
-                space.features is not before.space.features
-                or space.time_kind != before.space.time_kind
-            ):
-                before = before.within(space)
-            after = before.after_some(rows)
-            if after.commit.clusters is not self._state.commit.clusters:
-                self._view_expires = 0
-            self._state = after
-            rows = rows[after.summary.n_seen - before.summary.n_seen :]
+    def _take_waiting(self) -> None:
+        """Learn the points that wait, as far as one step goes."""
+        waiting, start, _, space, _ = self._queue
+        if rest := waiting[self._state.summary.n_seen - start :]:
+            values = np.frombuffer(b"".join(rest)).reshape(len(rest), -1)
+            self._step(space, Rows(values[:, :-2].copy(), values[:, -2], values[:, -1]))
+        self._wait_in(self._state.space, waiting[self._state.summary.n_seen - start :])
+
+    def _step(self, space: Space, rows: Rows) -> Rows:
+        """Learn the first rows, and return the rest."""
+        before = self._state
+        if space.features is not before.space.features or space.time_kind != before.space.time_kind:
+            before = before.within(space)
+        after = before.after_some(rows)
+        if after.commit.clusters is not self._state.commit.clusters:
+            self._view_expires = 0
+        self._state = after
+        return rows[after.summary.n_seen - before.summary.n_seen :]
 
     def _need_times(self, kind: Kind | None) -> None:
         if kind is None and self._state.summary.fading.timed:
             raise ValueError("half_life is a time span, so each point needs its time: give t")
 
-    def learn_one(self, x: Mapping[Any, Any], w: float, t: Any) -> bool:
-        """Learn a point. Return whether the state has moved on."""
-        waiting, _, room, space = self._queue
+    def learn_one(self, x: Mapping[Any, Any], w: float, t: Any) -> State | None:
+        """Learn a point. Return the state if it has moved on."""
+        waiting, _, room, space, pack = self._queue
         time, kind = (nan, None) if t is None else one_time(t)
-        if not 0 < len(waiting) < room or space.features.sparse or kind != space.time_kind:
+        if not waiting or space.features.sparse or kind != space.time_kind:
             self._need_times(kind)
             x = as_mapping(x)
             # The points that wait together share one space.
-            if not 0 < len(waiting) < room or space.including(x, kind) is not space:
-                self._wait_in(self.state.space.including(x, kind))
-                waiting, _, room, space = self._queue
-        point = space.checked(x)
-        point += w, time
-        waiting.append(point)
+            if not waiting or space.including(x, kind) is not space:
+                self._wait_in(self.state.space.including(x, kind), [])
+                waiting, _, room, space, pack = self._queue
+        waiting.append(pack(*space.checked(x), w, time))
         if len(waiting) < room:
-            return False
-        self._catch_up()
-        return True
+            return None
+        self._take_waiting()  # one step, or a run of alarms would stall this call
+        return self._state
 
     def learn_many(self, batch: Batch, w: Any, t: Any) -> None:
         weights, (times, kind) = batch.weights(w), many_times(t, batch.size)
@@ -95,7 +97,9 @@ class Learner:
         space.check(batch)  # every row, before any is learned
         self._view, self._view_expires = None, 0
         for rows, points in batch.points(space.features):
-            self._learn(space, Rows(points, weights[rows].astype(float), times[rows]))
+            rest = Rows(points, weights[rows].astype(float), times[rows])
+            while len(rest):
+                rest = self._step(space, rest)
 
     def current_view(self) -> View:
         """Return the best view of every point so far."""
@@ -109,8 +113,8 @@ class Learner:
 
     def recent_view(self) -> View:
         """Return a view that may lag a little, so that predicting before each point is cheap."""
-        view, (waiting, start, _, _) = self._view, self._queue
-        n = start + len(waiting)
+        view, queue = self._view, self._queue
+        n = queue[1] + len(queue[0])
         if view is not None and n < self._view_expires:
             return view
         if view is None or n > view.at + 2 * view.lag:  # no live loop, then
@@ -118,6 +122,12 @@ class Learner:
         state = self.state
         clusters = state.rule.recent(state.summary, state.commit, view.clusters)
         return self._show(View(state, clusters, is_best=False))
+
+    def prompt_view(self) -> View:
+        """Return a recent view that misses no new cluster for long."""
+        if len(self._queue[0]) >= self._state.rule.patience:
+            self._catch_up()
+        return self.recent_view()
 
     def _show(self, view: View) -> View:
         self._view, self._view_expires = view, view.at + view.lag

@@ -24,6 +24,7 @@ from chc_stream.inputs.features import WEIGHTS
 from chc_stream.inputs.times import as_given
 from chc_stream.learner import Learner
 from chc_stream.partition import tree
+from chc_stream.state import State
 from chc_stream.summary.advice import advice
 from chc_stream.summary.fixed import FixedRadius
 from chc_stream.view import View
@@ -128,8 +129,8 @@ class CHC(base.Clusterer):
         """
         if type(w) is not float or w != 1.0:
             w = in_range(w, "w", *WEIGHTS)
-        if self._learner.learn_one(x, w, t):
-            self._warn()
+        if state := self._learner.learn_one(x, w, t):
+            self._warn(state)
 
     def learn_many(self, X: Any, w: Any = None, t: Any = None) -> None:
         """Learn the rows of an array or data frame, as `learn_one` would one by one.
@@ -140,10 +141,10 @@ class CHC(base.Clusterer):
         batch = Batch(X)
         if batch.size:
             self._learner.learn_many(batch, w, t)
-            self._warn()
+            self._warn(self._learner.state)
 
-    def _warn(self) -> None:
-        if isinstance(summary := self._learner.state.summary, FixedRadius):
+    def _warn(self, state: State) -> None:
+        if isinstance(summary := state.summary, FixedRadius):
             for kind, message in advice(summary, self.eps):
                 if kind not in self._warned:
                     self._warned.add(kind)
@@ -155,7 +156,10 @@ class CHC(base.Clusterer):
         The answer may ignore the newest 5 % of the points, and at most 512 of them.
         """
         view = self._learner.recent_view()
-        return view.label_one(view.point(x))
+        label = view.label_one(view.point(x))
+        if label < 0 and self._learner.prompt_view() is not view:
+            return self.predict_one(x)
+        return label
 
     def predict_many(self, X: Any, k: int | None = None) -> Any:
         """Label every row: an array for an array, a series for a data frame.
@@ -177,7 +181,10 @@ class CHC(base.Clusterer):
         The answer lags as `predict_one`'s does. Before anything is learned it is 0.
         """
         view = self._learner.recent_view()
-        return view.score_one(view.point(x))
+        score, label = view.score_one(view.point(x))
+        if label < 0 and self._learner.prompt_view() is not view:
+            return self.score_one(x)
+        return score
 
     def score_many(self, X: Any) -> Any:
         """Score every row: an array for an array, a series for a data frame."""
@@ -189,6 +196,7 @@ class CHC(base.Clusterer):
 
     def debug_one(self, x: Mapping[Any, Any]) -> str:
         """Say in words how `predict_one` labels a point."""
+        self.predict_one(x)  # which may renew the view
         view = self._learner.recent_view()
         return view.explain(view.point(x))
 
@@ -219,13 +227,13 @@ class CHC(base.Clusterer):
     @property
     def centers(self) -> dict[int, dict[Hashable, float]]:
         """`{label: {feature: mean}}`, from the same view as `predict_one`."""
-        centers = self._learner.recent_view().centers
+        centers = self._learner.prompt_view().centers
         return {label: dict(center) for label, center in centers.items()}
 
     @property
     def n_clusters(self) -> int:
         """The number of clusters, from the same view as `predict_one`."""
-        return len(self._learner.recent_view().centers)
+        return len(self._learner.prompt_view().centers)
 
     @property
     def n_seen(self) -> int:
@@ -308,5 +316,5 @@ class CHC(base.Clusterer):
         merged = cls(**parameters)
         if states := [model._learner.state for model in models if model.n_seen]:
             merged._learner = Learner(shards.join(merged._learner.state, states))
-            merged._warn()
+            merged._warn(merged._learner.state)
         return merged

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from math import ceil, dist, inf
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class View:
         self._leaders, self._size = state.summary.leaders(), len(clusters.ids)
         self._labels: list[int] = clusters.labels.tolist()
         self._levels: dict[int, View] = {}
+        self.point = self.space.inside_one if self.at else self._any_point
 
     @cached_property
     def scorer(self) -> Scorer:
@@ -45,9 +46,9 @@ class View:
             self._levels = {k: View(self.state, clusters, is_best=True)}
         return self._levels.get(k, self)
 
-    def point(self, x: Mapping[Any, Any]) -> list[float]:
-        """Check a point, and bring it inside. Before any is learned, any names will do."""
-        return (self.space if self.at else self.space.including(as_mapping(x))).inside_one(x)
+    def _any_point(self, x: Mapping[Any, Any]) -> Sequence[float]:
+        """Before any point is learned, any names will do."""
+        return self.space.including(as_mapping(x)).inside_one(x)
 
     def points(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
         if batch.size:
@@ -57,24 +58,20 @@ class View:
             for rows, points in space.checked_blocks(batch):
                 yield rows, space.inside(points)
 
-    def _nearest_center(self, point: Sequence[float]) -> tuple[float, int]:
-        least, found = inf, -1
-        for j in self.clusters.index.shortlist(point, self._size, None):
-            if (distance := dist(point, self.clusters.centers[j].tolist())) < least:
-                least, found = distance, j
-        return least, found
+    def _label_by_center(self, row: int, distance: float) -> int:
+        return self._labels[row] if distance <= self.clusters.reaches.item(row) else -1
 
     def label_one(self, point: Sequence[float]) -> int:
-        row = -1 if self._leaders is None else self._leaders.find(point, self._size)
-        if row < 0:
-            distance, row = self._nearest_center(point)
-            if row < 0 or distance > self.clusters.reaches[row]:
-                return -1
-        return self._labels[row]
+        if self._leaders is not None and (row := self._leaders.find(point, self._size)) >= 0:
+            return self._labels[row]
+        return self._label_by_center(*self.clusters.index.nearest_one(point)) if self._size else -1
 
-    def score_one(self, point: Sequence[float]) -> float:
-        nearest = np.array([self._nearest_center(point)[1]])
-        return float(self.scorer.scores(np.array([point]), nearest)[0])
+    def score_one(self, point: Sequence[float]) -> tuple[float, int]:
+        """Return a point's score, and the label that its nearest centre gives it."""
+        if not self._size:
+            return 0.0, -1
+        row, distance = self.clusters.index.nearest_one(point)
+        return self.scorer.score_one(point, row, distance), self._label_by_center(row, distance)
 
     def label_many(self, points: Floats) -> Ints:
         """Label points as `label_one` does."""
@@ -102,11 +99,11 @@ class View:
             radius = f"within the radius of {show(leaders.radius):.4g}."
             lines = [f"No leader is {radius}"]
             if (row := leaders.find(point, self._size)) >= 0:
-                distance = show(dist(point, leaders.index.targets[row].tolist()))
+                distance = show(leaders.index.distance(point, row))
                 found = f"The leader of sub-cluster {clusters.ids[row]}"
                 lines = [f"{found} is {distance:.4g} away, {radius}"]
         if row < 0:
-            distance, row = self._nearest_center(point)
+            row, distance = clusters.index.nearest_one(point)
             reach = clusters.reaches[row]
             within = distance <= reach
             lines.append(

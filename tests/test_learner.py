@@ -2,6 +2,7 @@
 
 import copy
 import warnings
+from collections import defaultdict
 from math import inf, nan
 
 import numpy as np
@@ -174,6 +175,13 @@ def test_a_bad_point_is_named_and_changes_nothing(x, name):
         with pytest.raises(ValueError, match=f"feature '{name}'"):
             call(x)
     assert learned_state(model) == before
+
+
+def test_a_dict_with_defaults_does_not_hide_a_missing_feature():
+    model, x = learned([[0, 0]]), defaultdict(float, {0: 1.0, 2: 1.0})
+    with pytest.raises(ValueError, match="feature 1 is missing"):
+        model.learn_one(x)
+    assert list(x) == [0, 2]
 
 
 @pytest.mark.parametrize("value", BAD_VALUES)

@@ -4,6 +4,7 @@ from math import dist
 
 import numpy as np
 import pytest
+from scipy.spatial.distance import cdist
 
 from chc_stream.summary.search import Index
 
@@ -14,6 +15,8 @@ KINDS = {
     "far out": lambda rng, size: rng.normal(size=size) + 1e9,
     "far apart": lambda rng, size: rng.normal(size=size) + 1e8 * rng.integers(2, size=(size[0], 1)),
     "tiny": lambda rng, size: rng.normal(size=size) * 1e-140,
+    "too small for single": lambda rng, size: rng.normal(size=size) * 1e-21,
+    "too large for single": lambda rng, size: rng.normal(size=size) * 3e18,
     "huge": lambda rng, size: rng.normal(size=size) * 1e140,
 }
 kinds = pytest.mark.parametrize("kind", KINDS)
@@ -42,6 +45,8 @@ def test_nearest(kind, size, width):
     targets, points, distances = sample(kind, size, width)
     index, nearest = Index(targets), distances.argmin(axis=1)
     assert index.nearest(points[:5]).tolist() == nearest[:5].tolist()
+    alone = [index.nearest_one(x) for x in points.tolist()]
+    assert alone == list(zip(nearest, distances.min(axis=1), strict=True))
     for repeats in 1, 12:  # a busy index takes other routes
         found = index.nearest(np.tile(points, (repeats, 1)))
         assert found.tolist() == nearest.tolist() * repeats
@@ -57,8 +62,20 @@ def test_first_within(kind, size, width):
     # Each radius is a distance that occurs, so some point lies exactly on the border.
     for radius in np.quantile(distances[distances > 0], [0, 0.003, 0.03, 0.4], method="lower"):
         for limit in radius, np.nextafter(radius, np.inf):
-            found = Index(targets).first_within(points, limit)
-            assert found.tolist() == first_within(distances, limit)
+            index, expected = Index(targets), first_within(distances, limit)
+            assert index.first_within(points, limit).tolist() == expected
+            assert [index.first_one_within(x, limit) for x in points.tolist()] == expected
+
+
+@kinds
+@pytest.mark.parametrize("width", [2, 8, 64])
+def test_neighbors_are_good_to_a_few_digits(kind, width):
+    targets = KINDS[kind](np.random.default_rng(width), (200, width))
+    targets[:10] = targets[10:20] * (1 + np.logspace(-12, -1, 10)[:, None])
+    true = cdist(targets, targets, "sqeuclidean") + np.diag(np.full(200, np.inf))
+    rows, squares = Index(targets).neighbors(7)
+    np.testing.assert_allclose(squares, np.take_along_axis(true, rows, 1), 1e-3)
+    np.testing.assert_allclose(np.sort(squares), np.sort(true)[:, :7], 1e-3)
 
 
 @pytest.mark.parametrize("kind", ["spread", "ties", "far apart"])
@@ -73,3 +90,5 @@ def test_targets_added_between_searches_are_found(kind, width):
             assert found.tolist() == distances[:, :n].argmin(axis=1).tolist() * 12
             found = index.first_within(points, radius)
             assert found.tolist() == first_within(distances[:, :n], radius)
+            assert [index.first_one_within(x, radius) for x in points.tolist()] == found.tolist()
+            assert [index.nearest_one(x)[1] for x in points] == distances[:, :n].min(1).tolist()

@@ -16,6 +16,7 @@ from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import load
 from tests.samples import (
     THREE,
+    blobs,
     dicts,
     learned,
     learned_state,
@@ -98,6 +99,21 @@ def test_a_new_cluster_is_announced_once_by_its_fiftieth_point(every, seed):
     assert set(labels[::every]) == {-1, birth.label}
     assert labels[50 * every :: every].count(birth.label) >= 48
     assert learned_state(model) == learned_state(learned(points))
+
+
+@pytest.mark.parametrize("name", ["predict_one", "debug_one", "score_one", "n_clusters", "centers"])
+def test_each_read_shows_a_birth_within_32_points(name):
+    def read():
+        answer = getattr(model, name)
+        return answer({0: 14, 1: 7}) if callable(answer) else answer
+
+    model = learned(three_blobs(20_000)[0])
+    before = read()
+    for x in dicts(blobs([(14, 7)], 60, 0.7)[0]):
+        if read() == before:
+            model.learn_one(x)
+    assert model.events[-1].kind == "birth"
+    assert 20_000 < model.events[-1].at <= model.n_seen <= model.events[-1].at + 32
 
 
 def test_topics_in_the_order_they_came(suite_folder):

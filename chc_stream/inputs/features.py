@@ -30,12 +30,12 @@ def as_mapping(x: Any) -> Mapping[Any, Any]:
     return mapping
 
 
-def _as_floats(values: Collection[Any]) -> list[float]:
+def _as_floats(values: Collection[Any]) -> tuple[float, ...]:
     """Convert plain numbers. Anything else gives a NaN."""
     try:
-        return [*map(float, values)] if REAL.issuperset(map(type, values)) else [nan]
+        return tuple(map(float, values)) if REAL.issuperset(map(type, values)) else (nan,)
     except OverflowError:
-        return [nan]
+        return (nan,)
 
 
 class Features:
@@ -57,12 +57,14 @@ class Features:
         if sparse:
             step = 1 << max(0, len(names).bit_length() - 3)
             self.width = (len(names) // step + 1) * step
-        self._keys: object = None if sparse else frozenset(names)
-        self._pick = itemgetter(*names) if len(names) > 1 else None
+        self._size = -1 if sparse else len(names)  # of a dict that `_pick` can read
+        self._pick: Callable[[Any], Collection[Any]] = (
+            itemgetter(*names) if len(names) > 1 else lambda x: [x[name] for name in names]
+        )
         # Unlike float(), these take nothing but real numbers, and cost less than a check.
         # The first takes ints too; the second is quicker, which outweighs a retry on many.
         self._strict: Callable[[float], float] = (
-            (1.0).__mul__ if len(names) <= 8 else float.conjugate
+            (1.0).__mul__ if len(names) <= 12 else float.conjugate
         )
 
     def including(self, names: Collection[Hashable]) -> "Features":
@@ -86,21 +88,23 @@ class Features:
                 f"{', '.join(problems)}; if absent features mean 0, use CHC(sparse=True)"
             )
 
-    def point(self, x: Mapping[Any, Any]) -> list[float]:
+    def point(self, x: Mapping[Any, Any]) -> Sequence[float]:
         """Return the values in column order, or raise an error that names the feature."""
         if type(x) is not dict:
-            x = as_mapping(x)
-        if x.keys() == self._keys:
-            values = self._pick(x) if self._pick else x.values()
+            x = dict(as_mapping(x))  # a subclass might make up a missing value
+        if len(x) == self._size:
             try:
-                point = [*map(self._strict, values)]
-                length = hypot(*point)
+                values = self._pick(x)
+                floats = tuple(map(self._strict, values))
+                length = hypot(*floats)
+            except KeyError:
+                length = nan
             except (TypeError, OverflowError):
-                point = _as_floats(values)
-                length = hypot(*point)
+                floats = _as_floats(values)
+                length = hypot(*floats)
             # One test refuses NaN, infinity and huge values. The loop below says which.
             if length <= LARGEST:
-                return point
+                return floats
         self.check(x.keys())
         point = [0.0] * self.width
         for name, value in x.items():

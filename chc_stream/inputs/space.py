@@ -1,6 +1,6 @@
 """The door between the caller's terms and the Euclidean space of the summary."""
 
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,8 @@ from chc_stream.inputs.metrics import METRICS, Euclidean
 from chc_stream.inputs.scaling import Scaling
 from chc_stream.inputs.times import Kind
 
+Reader = Callable[[Mapping[Any, Any]], Sequence[float]]
+
 
 @dataclass(frozen=True)
 class Space:
@@ -23,7 +25,7 @@ class Space:
     scaling: Scaling | None
     time_kind: Kind | None = None  # of the times given so far
 
-    @cached_property
+    @property
     def plain(self) -> bool:
         """Whether points go through unchanged."""
         return self.metric is METRICS["euclidean"] and self.scaling is None
@@ -43,11 +45,14 @@ class Space:
         scaling = self.scaling and self.scaling.widened(features.width)
         return replace(self, features=features, scaling=scaling, time_kind=time_kind)
 
-    def checked(self, x: Mapping[Any, Any]) -> list[float]:
-        """Return one point's values, still in the caller's terms."""
+    @cached_property
+    def checked(self) -> Reader:
+        """The function that returns one point's values, still in the caller's terms."""
+        return self.features.point if self.metric is METRICS["euclidean"] else self._placeable
+
+    def _placeable(self, x: Mapping[Any, Any]) -> Sequence[float]:
         point = self.features.point(x)
-        if not self.plain:
-            self.metric.check(np.array([point]), self.features.names, None)
+        self.metric.check(np.array([point]), self.features.names, None)
         return point
 
     def checked_blocks(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
@@ -68,10 +73,12 @@ class Space:
             return (points / self.scaling.scales).clip(-LARGEST, LARGEST)
         return self.metric.inside(points)
 
-    def inside_one(self, x: Mapping[Any, Any]) -> list[float]:
+    @cached_property
+    def inside_one(self) -> Reader:
+        """The function that checks one point, and brings it inside."""
         if self.plain:
-            return self.features.point(x)
-        return self.inside(np.array([self.checked(x)]))[0].tolist()
+            return self.checked
+        return lambda x: self.inside(np.array([self.checked(x)]))[0].tolist()
 
     def outside(self, centers: Floats) -> Floats:
         return centers * self.scaling.scales if self.scaling else self.metric.outside(centers)

@@ -38,7 +38,9 @@ class Commit:
 class Rule(ABC):
     """Every method only reads, so the same rule serves checkpoints and predictions."""
 
-    patience: ClassVar[int] = 512  # how many single points may wait before it must see them
+    patience: ClassVar[int] = (
+        512  # `watch` must see this many waiting points before an answer of -1
+    )
 
     @abstractmethod
     def afresh(self, summary: Summary, commit: Commit) -> Commit:

@@ -1,6 +1,6 @@
 """Level 1 on a stream: which leader a point follows."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from itertools import product
 from math import dist, inf
 
@@ -19,7 +19,7 @@ class Leaders:
     def __init__(self, positions: Floats, radius: float) -> None:
         self.index, self.radius = Index(positions), radius
         # With few features, one dict lookup finds the only leaders worth measuring.
-        self._cells: dict[tuple[float, ...], list[tuple[int, list[float]]]] = {}
+        self._cells: dict[tuple[float, ...], list[tuple[int, tuple[float, ...]]]] = {}
         self._cell_of = radius.__rfloordiv__
         self._filed = 0
         # Filing costs about as much as this many lookups, which batches seldom make.
@@ -33,29 +33,23 @@ class Leaders:
         for j, leader in enumerate(self.index.targets[self._filed :].tolist(), self._filed):
             spans = [{(v + s) // r for s in (-r, -r / 2, 0, r / 2, r)} for v in leader]
             for cell in product(*spans):
-                self._cells.setdefault(cell, []).append((j, leader))
+                self._cells.setdefault(cell, []).append((j, tuple(leader)))
             self._filed = j + 1
-
-    def _listed(self, point: Sequence[float], among: int) -> Iterator[tuple[int, list[float]]]:
-        for j in self.index.shortlist(point, among, self.radius):
-            yield j, self.index.targets[j].tolist()
 
     def find(self, point: Sequence[float], among: int) -> int:
         """Return the point's leader, out of the first `among`; -1 if it has none."""
-        near: Iterable[tuple[int, list[float]]]
         if self._until_filing > 0:
             self._until_filing -= 1
-            near = self._listed(point, among)
         else:
             if self._filed < among:
                 self._file_in_cells()
-            near = cell = self._cells.get(tuple(map(self._cell_of, point)), ())
-            if len(cell) > CROWDED:
-                near = self._listed(point, among)
-        for j, leader in near:
-            if dist(point, leader) < self.radius and j < among:
-                return j
-        return -1
+            if len(cell := self._cells.get(tuple(map(self._cell_of, point)), ())) <= CROWDED:
+                for j, leader in cell:
+                    if dist(point, leader) < self.radius and j < among:
+                        return j
+                return -1
+        j = self.index.first_one_within(point, self.radius) if among else -1
+        return j if j < among else -1
 
     def find_many(self, points: Floats) -> Ints:
         """Return what `find` would for each point."""

@@ -7,19 +7,19 @@ reference, so no answer depends on the route taken.
 
 from collections.abc import Sequence
 from copy import deepcopy
-from functools import cached_property
-from math import dist
+from functools import cached_property, partial
+from math import dist, inf
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
+from chc_stream.summary.product import NARROW, Product
 from chc_stream.summary.raster import Raster
 
 TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
-SINGLE_WIDTH = 1000
+SINGLE_WIDTH = 1000  # with more features, single precision leaves too much in doubt
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -43,26 +43,19 @@ class Index:
     def __init__(self, targets: Floats) -> None:
         self.size, self.width = targets.shape
         self._targets = targets
-        # The product loses digits far from the origin, so move the origin into the data.
-        sample = targets[:: self.size // 16 + 1]
-        self._origin = (
-            np.sort(sample, axis=0)[len(sample) // 2] if self.size else np.zeros(self.width)
-        )
-        self._terms = self._terms_of(targets)
         self._searched = 0  # a raster repays its making only after many points
-        self._error = 16 * (self.width + 4) * np.finfo(float).eps
-
-    def _terms_of(self, targets: Floats) -> Floats:
-        """Return rows [-2t, |t|²], whose product with [x, 1] is |x - t|² - |x|²."""
-        terms = np.empty((*targets.shape[:-1], self.width + 1))
-        shifted = np.subtract(targets, self._origin, out=terms[..., :-1])
-        terms[..., -1] = squared_norms(shifted)
-        shifted *= -2
-        return terms
 
     @property
     def targets(self) -> Floats:
         return self._targets[: self.size]
+
+    @cached_property
+    def _double(self) -> Product:
+        return Product(self.targets)
+
+    @cached_property
+    def _single(self) -> Product:
+        return Product(self.targets, single=True)
 
     @cached_property
     def _tree(self) -> KDTree:
@@ -81,63 +74,47 @@ class Index:
         return index
 
     def add(self, point: Sequence[float]) -> None:
-        if self.size == len(self._terms):
-            spare = ((0, self.size + 16), (0, 0))
-            self._targets, self._terms = np.pad(self._targets, spare), np.pad(self._terms, spare)
+        if self.size == len(self._targets):
+            self._targets = np.pad(self._targets, ((0, self.size + 16), (0, 0)))
         self._targets[self.size] = point
-        if not self.size:
-            self._origin = self._targets[0].copy()
-        self._terms[self.size] = self._terms_of(self._targets[self.size])
         self.size += 1
+        if "_double" in self.__dict__:
+            self._double.add(self.targets[-1])
         self.__dict__.pop("_tree", None)
         self.__dict__.pop("_single", None)
 
-    def shortlist(self, point: Sequence[float], among: int, radius: float | None) -> list[int]:
-        """List those of the first `among` targets that may be within `radius` of a point.
+    def distance(self, point: Sequence[float], row: int) -> float:
+        return dist(point, self._targets[row].tolist())
 
-        Without a radius, list those that may be the nearest.
-        """
-        if not among:
-            return []
-        shifted = np.array([*point, 1.0])
-        shifted[:-1] -= self._origin
-        scores = self._terms[:among].dot(shifted)
-        norm = float(shifted[:-1].dot(shifted[:-1]))
-        bound = float(scores[scores.argmin()]) if radius is None else radius * radius - norm
-        return (scores <= bound + self._error * (2 * norm + abs(bound))).nonzero()[0].tolist()
+    def nearest_one(self, point: Sequence[float]) -> tuple[int, float]:
+        """Return what `nearest` would for one point, and the distance."""
+        product = self._double
+        scores, norm = product.scores_one(point)
+        best = int(scores.argmin())
+        least, scores[best] = scores.item(best), inf
+        bound = least + product.slack(norm, least)
+        if scores.item(scores.argmin()) <= bound:
+            close = sorted([best, *np.flatnonzero(scores <= bound).tolist()])
+            best = min(close, key=partial(self.distance, point))
+        return best, self.distance(point, best)
 
-    def _scores(self, points: Floats) -> tuple[Floats, Floats]:
-        """Return |x - t|² - |x|² for every point and target, and each |x|²."""
-        shifted = np.ones((len(points), self.width + 1))
-        np.subtract(points, self._origin, out=shifted[:, :-1])
-        return shifted @ self._terms[: self.size].T, squared_norms(shifted[:, :-1])
-
-    @cached_property
-    def _single(self) -> tuple[NDArray[np.float32], float]:
-        """The terms in single precision, in a unit of length that keeps them within its range."""
-        terms = self._terms[: self.size]
-        unit = max(float(np.sqrt(terms[:, -1].max())), 1e-150)
-        single = np.empty(terms.shape, np.float32)
-        np.divide(terms, np.r_[np.full(self.width, unit), unit * unit], out=single)
-        return single, unit
-
-    def _is_rough_enough(self, points: Floats) -> bool:
-        """Single precision is twice as fast, but its error grows with the features."""
-        return TREE_WIDTH < self.width <= SINGLE_WIDTH and len(points) >= 32
-
-    def _rough_scores(self, points: Floats) -> tuple[NDArray[np.floating], Floats]:
-        """Return `_scores` in single precision, and in its unit."""
-        terms, unit = self._single
-        shifted = np.ones((len(points), self.width + 1), np.float32)
-        np.clip((points - self._origin) / unit, -1e12, 1e12, out=shifted[:, :-1])
-        norms = squared_norms(shifted[:, :-1]).astype(float) + 1e-30
-        return shifted @ terms.T, np.where(norms < 1e23, norms, np.inf)  # clipped, so in doubt
+    def first_one_within(self, point: Sequence[float], radius: float) -> int:
+        """Return what `first_within` would for one point."""
+        product = self._double
+        scores, norm = product.scores_one(point)
+        bound = radius * radius - norm
+        slack = product.slack(norm, bound)
+        possible, row = (scores <= bound + slack).tobytes(), -1
+        while (row := possible.find(1, row + 1)) >= 0:
+            if scores.item(row) < bound - slack or self.distance(point, row) < radius:
+                break
+        return row
 
     def squares_from(self, points: Floats) -> Floats:
         """Return the squared distance from every point to every target, up to rounding."""
         if self.width <= 4 * TREE_WIDTH:
             return cdist(points, self.targets, "sqeuclidean")
-        scores, norms = self._scores(points)
+        scores, norms = self._double.scores(points)
         return np.maximum(scores + norms[:, None], 0)
 
     def _correct(self, distances: Floats, close: Bools, points: Floats) -> None:
@@ -148,7 +125,8 @@ class Index:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
         if self.width > TREE_WIDTH or min(self.size, self._searched) <= FEW:
-            found, sure = self._nearest_by_product(points, skip, self._is_rough_enough(points))
+            single = TREE_WIDTH < self.width <= SINGLE_WIDTH and len(points) >= 32
+            found, sure = self._nearest_by_product(points, skip, single)
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
             found, sure = self._nearest_by_raster(points)
         else:
@@ -182,21 +160,23 @@ class Index:
             second = np.where(first_out | (found[:, 1] == skip), distances[:, 2], second)
         return best, second > least * (1 + CLOSE)
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _nearest_by_product(
-        self, points: Floats, skip: Ints | None, rough: bool
+        self, points: Floats, skip: Ints | None, single: bool
     ) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
-        error = 2 * (self.width + 4) * float(np.finfo(np.float32).eps) if rough else self._error
+        product = self._single if single else self._double
         for block in blocks(len(points), self.size // 4):
-            scores, norms = (self._rough_scores if rough else self._scores)(points[block])
-            rows = np.arange(len(scores))
+            scores, norms = product.scores(points[block])
+            flat, starts = scores.ravel(), np.arange(0, scores.size, self.size)
             if skip is not None:
-                scores[rows, skip[block]] = np.inf
-            found[block] = best = scores.argmin(axis=1)
-            least = scores[rows, best]
-            scores[rows, best] = np.inf
-            sure[block] = scores.min(axis=1) > least + error * (2 * norms + abs(least))
-        if rough and len(rest := np.flatnonzero(~sure)):
+                flat[starts + skip[block]] = np.inf
+            found[block] = scores.argmin(axis=1)
+            best = starts + found[block]
+            least, flat[best] = flat[best], np.inf
+            second = flat[starts + scores.argmin(axis=1)]  # twice as fast as `min`
+            sure[block] = second > least + product.slack(norms, least)
+        if single and len(rest := np.flatnonzero(~sure)):
             rest_skip = None if skip is None else skip[rest]
             found[rest], sure[rest] = self._nearest_by_product(points[rest], rest_skip, False)
         return found, sure
@@ -229,15 +209,16 @@ class Index:
     def _first_by_product(self, points: Floats, radius: float) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
         for block in blocks(len(points), self.size):
-            scores, norms = self._scores(points[block])
+            scores, norms = self._double.scores(points[block])
             bound = radius * radius - norms
-            slack = self._error * (2 * norms + abs(bound))
+            slack = self._double.slack(norms, bound)
             first = (scores <= (bound + slack)[:, None]).argmax(axis=1)
             score = scores[np.arange(len(scores)), first]
             none = score > bound + slack
             found[block], sure[block] = np.where(none, -1, first), none | (score < bound - slack)
         return found, sure
 
+    @np.errstate(over="ignore", invalid="ignore")
     def neighbors(self, count: int) -> tuple[Ints, Floats]:
         """List each target's `count` nearest others, in any order, with squared distances.
 
@@ -251,13 +232,24 @@ class Index:
             return found[others].reshape(-1, count), distances[others].reshape(-1, count) ** 2
         found, squares = np.empty((self.size, count), np.int64), np.empty((self.size, count))
         for block in blocks(self.size, self.size // 4):
-            scores, norms = self._scores(self.targets[block])
-            scores += norms[:, None]
-            own = np.arange(len(scores)), rows[block]
-            scores[own] = np.inf
-            blurred = scores.min(axis=1) < 1e3 * self._error * norms
-            scores[blurred] = cdist(self.targets[block][blurred], self.targets, "sqeuclidean")
-            scores[own] = np.inf
-            found[block] = np.argpartition(scores, count - 1, axis=1)[:, :count]
-            squares[block] = np.take_along_axis(scores, found[block], axis=1)
+            every = self._squares_to_others(rows[block], NARROW < self.width <= SINGLE_WIDTH)
+            found[block] = np.argpartition(every, count - 1, axis=1)[:, :count]
+            squares[block] = np.take_along_axis(every, found[block], axis=1)
         return found, squares
+
+    def _squares_to_others(self, rows: Ints, single: bool) -> Floats:
+        """Measure from these targets to all the others; again, where rounding blurs the least."""
+        product, own = self._single if single else self._double, np.arange(len(rows))
+        squares, norms = product.scores(self.targets[rows])
+        squares += norms.astype(squares.dtype)[:, None]
+        squares[own, rows] = np.inf
+        clear = squares[own, squares.argmin(axis=1)] >= 100 * product.slack(norms, 0 * norms)
+        if len(blurred := np.flatnonzero(~clear)):
+            squares, again = squares.astype(float, copy=False), rows[blurred]
+            squares[blurred] = (
+                self._squares_to_others(again, single=False)
+                if single
+                else cdist(self.targets[again], self.targets, "sqeuclidean")
+            )
+            squares[blurred, again] = np.inf
+        return squares
