@@ -1,18 +1,21 @@
 """What each cluster is, in the caller's terms."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from html import escape
+from typing import Any
 
 import numpy as np
 
-from chc_stream.arrays import Ints
+from chc_stream.arrays import Floats, Ints
 from chc_stream.inputs.space import Space
 from chc_stream.inputs.times import as_given
 from chc_stream.summary.sub_clusters import SubClusters
 
 TELLING = 3  # features named for each cluster
+ALIKE_OVERALL, ALIKE_WITHIN = 0.8, 0.5  # correlations past which two features tell one thing
 HEADER = ("label", "weight", "share", "spread", "first seen", "last seen", "set apart by")
 
 
@@ -35,8 +38,9 @@ class Cluster:
         The times of its oldest and newest member. Without times, how many points had been
         learned with each.
     features
-        The three features that most set it apart: `{feature: how many standard deviations
-        its mean lies above that of all points}`.
+        Up to three features that most set it apart: `{feature: how many standard deviations
+        its mean lies above that of all points}`. Of features that rise and fall together, both
+        overall and within the clusters, only the most telling is named.
     """
 
     label: int
@@ -64,6 +68,18 @@ class Cluster:
 class Description(list[Cluster]):
     """A list of clusters, the heaviest first, that prints as a table."""
 
+    def to_dict(self) -> dict[str, list[Any]]:
+        """Return flat columns named by text, as in `polars.DataFrame(description.to_dict())`.
+
+        pandas takes the list itself too. Polars does so only if every feature's name is text.
+        """
+        fields = "label", "weight", "share", "spread", "first_seen", "last_seen"
+        columns = {field: [getattr(cluster, field) for cluster in self] for field in fields}
+        columns["set_apart_by"] = [cluster._cells()[-1] for cluster in self]
+        for name in dict.fromkeys(name for cluster in self for name in cluster.center):
+            columns[f"mean {name}"] = [cluster.center.get(name, 0.0) for cluster in self]
+        return columns
+
     def __repr__(self) -> str:
         rows = [list(HEADER), *(cluster._cells() for cluster in self)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)][:-1]
@@ -77,6 +93,13 @@ class Description(list[Cluster]):
         return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
 
 
+def _correlations(offsets: Floats, shares: Floats) -> Callable[[int], Floats]:
+    """Return a function for how strongly one feature goes with each, since few are asked for."""
+    weighted = offsets * np.sqrt(shares)[:, None]
+    unit = weighted / np.linalg.norm(weighted, axis=0).clip(1e-300)
+    return cache(lambda i: abs(unit[:, i] @ unit))
+
+
 def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     if not len(table):
         return Description()
@@ -85,15 +108,26 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     shares = table.counts / table.counts.sum()
     places, means, middle = (space.outside(each.centers) for each in (table, clusters, whole))
     # A sub-cluster's own spread has no direction, so it is shared out as that of the centres is.
-    between = shares @ space.metric.differences(places, middle) ** 2
+    offsets = space.metric.differences(places, middle)
+    between = shares @ offsets**2
     inner = float(shares @ table.variances)
     deviations = np.sqrt(between * whole.variances[0] / max(whole.variances[0] - inner, 1e-300))
+    shifts = space.metric.differences(means, middle)
     apart = np.divide(
-        space.metric.differences(means, middle),
-        deviations,
-        np.zeros(means.shape),
-        where=deviations > 1e-13 * abs(middle),
+        shifts, deviations, np.zeros(means.shape), where=deviations > 1e-13 * abs(middle)
     )
+    overall = _correlations(offsets, shares)
+    # A trace of the shifts is left in, to decide where each cluster is a single sub-cluster.
+    within = _correlations(offsets - 0.99 * shifts[groups], shares)
+
+    def telling(j: int) -> dict[Hashable, float]:
+        named: dict[Hashable, float] = {}
+        left = abs(apart[j, : len(features)])
+        while len(named) < TELLING and left.max(initial=0) > 1e-9:
+            i = int(left.argmax())
+            named[features[i]], left[i] = float(apart[j, i]), 0
+            left[((overall(i) > ALIKE_OVERALL) & (within(i) > ALIKE_WITHIN))[: len(left)]] = 0
+        return named
 
     def when(seen: list[float]) -> datetime | float:
         return int(seen[0]) if np.isnan(seen[1]) else as_given(seen[1], space.time_kind)
@@ -102,7 +136,6 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     records = Description()
     for j in np.argsort(-clusters.counts, kind="stable").tolist():
         if (label := int(names[j])) >= 0:
-            telling = np.argsort(-abs(apart[j, : len(features)]), kind="stable")[:TELLING].tolist()
             records.append(
                 Cluster(
                     label,
@@ -112,7 +145,7 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
                     space.metric.distance(float(np.sqrt(clusters.variances[j]))),
                     when(clusters.first_seen[j].tolist()),
                     when(clusters.last_seen[j].tolist()),
-                    {features[i]: float(apart[j, i]) for i in telling if abs(apart[j, i]) > 1e-9},
+                    telling(j),
                 )
             )
     return records

@@ -1,10 +1,11 @@
 """Pictures of a reference result or a model. Each function draws on `ax` and returns it.
 
-A label always has the same colour and marker. More than two features are projected
-on the two main axes of the sub-clusters' centres.
+A cluster has the same colour in every picture of its source, and up to seven clusters all
+differ. More than two features are projected on the two main axes of the sub-clusters' centres.
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,8 +33,28 @@ GREY = "#888888"
 
 
 def color(label: int) -> str:
-    """Return a label's colour; grey for -1."""
+    """Return a label's own colour; grey for -1. Labels 0, 7, 14 and so on share one."""
     return GREY if label < 0 else COLORS[label % len(COLORS)]
+
+
+def palette(labels: Iterable[int]) -> dict[int, str]:
+    """Return `{label: colour}` as the pictures have it. A colour repeats only once all are taken.
+
+    A label keeps its own `color`, unless a lower label has that.
+
+    Examples
+    --------
+    >>> palette([7, 0, 7, -1]) == {-1: color(-1), 0: color(0), 7: color(1)}
+    True
+    """
+    colors: dict[int, str] = {}
+    free: list[str] = []
+    for label in sorted(set(labels)):
+        colors[label] = color(label)
+        if label >= 0:
+            free = free or list(COLORS)
+            colors[label] = free.pop(free.index(color(label)) if color(label) in free else 0)
+    return colors
 
 
 @dataclass(frozen=True)
@@ -94,13 +115,16 @@ class _Scene:
         return ax
 
 
-def _scatter(ax: Axes, places: Floats, labels: Ints, size: float) -> None:
+def _scatter(ax: Axes, places: Floats, labels: Ints, size: float, among: Ints) -> None:
+    """`among` holds every cluster's label, so that a colour does not depend on what is shown."""
+    colors = palette([*among.tolist(), *np.unique(labels).tolist()])
+    ranks = {label: rank for rank, label in enumerate(label for label in colors if label >= 0)}
     for label in np.unique(labels).tolist():
-        marker = "x" if label < 0 else MARKERS[label // len(COLORS) % len(MARKERS)]
+        marker = "x" if label < 0 else MARKERS[ranks[label] // len(COLORS) % len(MARKERS)]
         x, y = places[labels == label].T
         edge = 0.6 if label < 0 else 0
         ax.scatter(
-            x, y, size, color(label), marker=marker, linewidths=edge, label=str(label), zorder=2,
+            x, y, size, colors[label], marker=marker, linewidths=edge, label=str(label), zorder=2,
             rasterized=len(places) > 500,
         )  # fmt: skip
 
@@ -125,7 +149,8 @@ def clusters(
     if len(found) != len(points):
         raise ValueError(f"got {len(points)} points for {len(found)} labels")
     ax = ax or pyplot.gca()
-    _scatter(ax, scene.flat(points), found, float(np.clip(6000 / len(points), 4, 36)))
+    size = float(np.clip(6000 / len(points), 4, 36))
+    _scatter(ax, scene.flat(points), found, size, scene.labels if labels is None else found)
     return scene.frame(ax)
 
 
@@ -133,7 +158,8 @@ def sub_clusters(source: Result | CHC, ax: Axes | None = None) -> Axes:
     """Draw each leader with its radius, and the links between centres, thicker by weight."""
     scene, ax = _Scene.of(source), ax or pyplot.gca()
     leaders, centers = scene.flat(scene.leaders), scene.flat(scene.centers)
-    colors, across = [color(label) for label in scene.labels.tolist()], 2 * scene.radii
+    labels, across = scene.labels.tolist(), 2 * scene.radii
+    colors = list(map(palette(labels).__getitem__, labels))
     discs = EllipseCollection(
         across, across, 0, units="xy", offsets=leaders, offset_transform=ax.transData,
         facecolors=colors, edgecolors=colors, alpha=0.15,
@@ -145,7 +171,7 @@ def sub_clusters(source: Result | CHC, ax: Axes | None = None) -> Axes:
         lines = [centers[list(pair)] for pair in scene.links]
         widths = 0.3 + 3.5 * weights / weights.max()
         ax.add_collection(LineCollection(lines, linewidths=widths, colors="#555555", zorder=1))
-    _scatter(ax, leaders, scene.labels, 14)
+    _scatter(ax, leaders, scene.labels, 14, scene.labels)
     return scene.frame(ax)
 
 
@@ -181,10 +207,11 @@ def dendrogram(model: CHC, ax: Axes | None = None, leaves: int = 40) -> Axes:
     ]
     for left, right in merges[:, :2].astype(int).tolist():
         tallies.append(tallies[left] + tallies[right])
+    colors = palette(labels.tolist())
 
     def node_color(node: int) -> str:
         label, weight = tallies[node].most_common(1)[0]
-        return color(label) if weight > 0.9 * tallies[node].total() else GREY
+        return colors[label] if weight > 0.9 * tallies[node].total() else GREY
 
     ax = ax or pyplot.gca()
     drawn = hierarchy.dendrogram(
@@ -215,11 +242,12 @@ def timeline(model: CHC, ax: Axes | None = None) -> Axes:
         for label in event.others or (event.label,):
             lives.setdefault(label, [0, model.n_seen])[end] = event.at
     row = {label: j for j, label in enumerate(sorted({*lives, *(e.label for e in events)}))}
+    colors = palette(row) | palette(alive)
     for event in events:
         for other in event.others:
-            ax.plot([event.at] * 2, [row[event.label], row[other]], ":", color=color(other))
+            ax.plot([event.at] * 2, [row[event.label], row[other]], ":", color=colors[other])
     for label, span in lives.items():
-        ax.plot(span, [row[label]] * 2, color=color(label), linewidth=6, solid_capstyle="butt")
+        ax.plot(span, [row[label]] * 2, color=colors[label], linewidth=6, solid_capstyle="butt")
     named = list(row)[:: len(row) // 15 + 1]
     ax.set_yticks([row[label] for label in named], map(str, named))
     ax.set(xlabel="points learned", ylabel="cluster")

@@ -111,6 +111,4 @@ def test_the_dendrogram_shows_each_cluster_in_its_colour():
     model = learned(three_blobs(900)[0])
     ax = plot.dendrogram(model, Figure().subplots(), leaves=12)
     feet = ax.collections[-1].get_facecolors()
-    assert len(feet) == 12 and len(np.unique(feet, axis=0)) == len(
-        {*map(plot.color, model.centers)}
-    )
+    assert len(feet) == 12 and len(np.unique(feet, axis=0)) == model.n_clusters

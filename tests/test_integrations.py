@@ -199,13 +199,27 @@ def test_plots_of_a_result_and_a_model_match(width):
     np.testing.assert_allclose(*pictures, atol=1e-9)
 
 
+def test_clusters_whose_labels_are_seven_apart_differ_in_colour():
+    points = np.tile(np.repeat([[0.0], [50], [100]], 7, axis=0), (20, 1))
+    model = learned(points + np.random.default_rng(0).normal(size=points.shape))
+    assert sorted(model.centers) == [0, 7, 14]
+
+    def drawn(X):
+        dots = plot.clusters(model, X, Figure().subplots()).collections
+        return {each.get_label(): tuple(each.get_facecolor()[0]) for each in dots}
+
+    assert len(set(drawn(points).values())) == 3
+    assert drawn(points[14:21]).items() <= drawn(points).items()
+
+
 def test_report_and_timeline_plots():
     model = learned(blobs([0, 5, 10], 600)[0], half_life=100)
     report, (left, right) = model.evaluate(), Figure().subplots(1, 2)
     assert plot.report(report, left).patches[-1].get_width() == max(report.support)
     lives = [line for line in plot.timeline(model, right).lines if line.get_linewidth() == 6]
     named = [int(text.get_text()) for text in right.get_yticklabels()]
-    assert all(line.get_color() == plot.color(named[line.get_ydata()[0]]) for line in lives)
+    colors = {named[line.get_ydata()[0]]: line.get_color() for line in lives}
+    assert plot.palette(model.centers).items() <= colors.items()
     alive = {named[line.get_ydata()[0]] for line in lives if line.get_xdata()[1] == 1800}
     assert alive == set(model.centers)
 

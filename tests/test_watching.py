@@ -151,6 +151,30 @@ def test_a_description_is_that_of_the_members():
     assert "&lt;x&gt;" in clusters._repr_html_() and "<x>" not in clusters._repr_html_()
 
 
+@pytest.mark.parametrize("parameters", [{}, {"scale": True}])
+def test_a_description_names_one_of_several_near_copies(parameters):
+    rng = np.random.default_rng(0)
+    heat, noise, load = (rng.normal(size=(900, 3)) + np.outer(np.arange(900) % 2, [20, 9, 7])).T
+    copies = heat[:, None] * [1, 1.8, -1] + rng.normal(0, 0.2, (900, 3))
+    clusters = learned(np.c_[copies, noise, load], **parameters).describe()
+    # All five are correlated overall, since they shift together.
+    assert [sorted(cluster.features)[1:] for cluster in clusters] == [[3, 4], [3, 4]]
+
+
+def test_near_copies_are_known_where_each_cluster_is_one_sub_cluster():
+    places = np.array([[0, 0, 0], [9, 18, 0], [0, 0, 9], [9, 18, 9]] * 5)
+    clusters = learned(places, eps=1, threshold=0.5).describe()
+    assert [sorted(cluster.features)[1:] for cluster in clusters] == [[2]] * 4
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_a_description_of_numbered_features_makes_a_frame(library):
+    clusters = learned(three_blobs(300)[0]).describe()
+    frame = library.DataFrame(clusters.to_dict())
+    assert list(frame["label"]) == [cluster.label for cluster in clusters]
+    assert list(frame["mean 1"]) == [cluster.center[1] for cluster in clusters]
+
+
 def test_without_times_a_description_counts_points():
     [cluster] = learned([[0], [0.5], [0.2]], eps=1, threshold=0.2).describe()
     assert (cluster.first_seen, cluster.last_seen, cluster.features) == (1, 3, {})
