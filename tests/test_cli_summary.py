@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from chc_ref.scores import adjusted_rand
+from chc_stream.cli import learning
 from chc_stream.cli.gaps import Filler
 from tests import test_cli
 from tests.samples import blobs, learned, on_most_seeds, shuffled
@@ -94,14 +95,36 @@ def test_card_customers_make_a_few_segments_in_any_order(chc, seed):
     names, order = [f"f{j}" for j in range(points.shape[1])], np.argsort(points[:, -1])
     result = chc(written(points, names))
     found, again = np.array(column(result)), column(chc(written(points[order], names)))
-    assert "logs were taken" in result.stderr and 3 <= len(set(found) - {"-1"}) <= 6
+    assert "k-means" in result.stderr and len(set(found)) == 5
     assert adjusted_rand(found[order].tolist(), again) > 0.99
-    assert adjusted_rand(found.tolist(), habit.tolist()) > 0.35
+    assert adjusted_rand(found[40:].tolist(), column(chc(written(points[40:], names)))) > 0.95
+    assert adjusted_rand(found.tolist(), habit.tolist()) > 0.5
+
+
+def test_segments_are_described_even_where_only_a_sample_is_held(chc, monkeypatch):
+    monkeypatch.setattr(learning, "MOST_HELD", 30_000)
+    points, habit = card_customers(4000, 0)
+    found = np.array(column(chc(written(points, "abcdefghijklmn"), "--summary", "s.csv")))
+    assert adjusted_rand(found.tolist(), habit.tolist()) > 0.5 and len(summary()) == 5
+    for row in summary():
+        side, name = row["set apart by"].split()[:2]
+        values = points[:, ord(name) - ord("a")]
+        assert (values[found == row["cluster"]].mean() > values.mean()) == (side == "high")
+
+
+@on_most_seeds()
+def test_true_groups_of_amounts_are_not_cut_into_segments(chc, seed):
+    """Each of eight kinds of buyer spends its own sums, and nothing on one thing of the four."""
+    rng, kind = np.random.default_rng(seed), np.arange(1600) % 8
+    sums = np.array([np.roll([0, 1, big, 300], i) for i in range(4) for big in (10, 3000)])
+    points = sums[kind] * rng.lognormal(0, 0.2, (1600, 4)) * [1, 1, 1, 100]
+    result = chc(written(points, "abcd"))
+    assert "Logs" in result.stderr and adjusted_rand(column(result), kind.tolist()) > 0.95
 
 
 def test_logs_yield_to_scale_and_segments_to_k(chc):
     content = written(card_customers(2000, 0)[0], [f"f{j}" for j in range(14)])
-    assert "logs" not in chc(content, "--scale").stderr
+    assert "Logs" not in chc(content, "--scale").stderr
     assert " 8 clusters" in chc(content, "--k", 8).stderr
 
 

@@ -106,15 +106,15 @@ def run(
             draw = _picture(plot, stack, names) if plot else None
             spool = Spool(stack.enter_context(TemporaryFile()), table, raw)
         notes = [table.describe()]
-        model, scaled = learn(model, spool, scale, notes)
+        scaled, label, described = learn(model, spool, scale, notes)
         filler = Filler(model, range(len(names)))
-        clusters = Summary(model, names, spool.spreads.mean_and_spread()[1])
+        clusters = Summary(described, model.metric, names, spool.spreads.mean_and_spread()[1])
 
         drawn, step = [], spool.rows // MOST_DRAWN + 1
         write(_header(table, ["cluster", "score"] if score else ["cluster"]))
         for batch in spool.read("labelling"):
             points, labels = filler.completed(scaled(batch.points)), np.full(len(batch.points), -1)
-            labels[is_whole(points)] = model.predict_many(points[is_whole(points)])
+            labels[is_whole(points)] = label(points[is_whole(points)])
             numbers = clusters.add(batch.points, labels, batch.truth)
             added = _with_scores(numbers, model, points, table) if score else numbers
             write(batch.template % tuple(added))

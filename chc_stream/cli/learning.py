@@ -2,79 +2,94 @@
 
 from collections.abc import Callable, Iterable
 from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial import KDTree
 
-from chc_stream.arrays import Floats
+from chc_stream.arrays import Floats, Ints
 from chc_stream.cli.scaling import Spreads
 from chc_stream.cli.spool import Spool
+from chc_stream.description import Description, describe
 from chc_stream.model import CHC
 
-Scaler = Callable[[Floats], Floats]
-Blocks = Callable[[], Iterable[Floats]]  # each call reads the table anew
-
-NEARLY_ALL = 0.9  # of the rows: a cluster this large tells nothing
-FRAGMENTS = 50  # and nor do more clusters than this
-MOST_SEGMENTS = 6
 MOST_HELD = 2_000_000  # cells
+READABLE = 12  # clusters
+APART = 3  # spreads; the cells of an evenly cut plane are 2.7 apart
+SEGMENTS = 5
+SEGMENT_ROWS = 20_000  # enough to place the segments' centres
 
 
-def _learned(model: CHC, blocks: Blocks, scaled: Scaler) -> CHC:
-    model = model.clone()
-    for points in blocks():
+class Learned(NamedTuple):
+    """The model and its clusters, or the segments in their place. Both take scaled points."""
+
+    scaled: Callable[[Floats], Floats]
+    label: Callable[[Floats], Ints]
+    clusters: Description
+
+
+def _clustered(model: CHC, blocks: Iterable[Floats], scaled: Callable[[Floats], Floats]) -> Learned:
+    for points in blocks:
         model.learn_many(scaled(points))
-    return model
+    return Learned(scaled, model.predict_many, model.describe())
 
 
-def _in_fixed_order(spool: Spool) -> Blocks:
-    """Sort and then mix the rows, if memory allows, so that the file's order cannot matter."""
-    if spool.rows * len(spool.spreads.names) > MOST_HELD:
-        return spool.whole_points
-    points = np.concatenate(list(spool.whole_points()))
-    points = np.random.default_rng(0).permutation(points[np.lexsort(points.T)])
-    return lambda: [points]
+def _segmented(model: CHC, sample: Floats, scaled: Callable[[Floats], Floats]) -> Learned:
+    """Cut by k-means. Where rows shade into each other, means hold still and valleys do not."""
+    from scipy.cluster.vq import kmeans, vq  # only here, as it is slow to load
+
+    k = min(model.k or SEGMENTS, len(sample))
+    centers, _ = kmeans(scaled(sample), k, iter=30, thresh=1e-7, seed=0)
+
+    def label(points: Floats) -> Ints:
+        return vq(points, centers)[0].astype(np.int64)
+
+    view = model.view()
+    table = view.state.summary.table
+    return Learned(scaled, label, describe(view.space, table, label(table.centers)))
 
 
-def _segmented(
-    model: CHC, blocks: Blocks, spreads: Spreads, notes: list[str]
-) -> tuple[CHC, Scaler]:
+def _stand_apart(clusters: Description) -> bool:
+    """Test that most rows are in clusters much narrower than the way to the next one."""
+    if len(clusters) < 2:
+        return False
+    centers = np.array([list(cluster.center.values()) for cluster in clusters])
+    ways = KDTree(centers).query(centers, 2)[0][:, 1]
+    pairs = zip(clusters, ways, strict=True)
+    return sum(cluster.share for cluster, way in pairs if way > APART * cluster.spread) > 0.5
+
+
+def _learn_amounts(model: CHC, spool: Spool, notes: list[str]) -> Learned:
     """Learn the logs of the long-tailed features, whose few large values squeeze the rest."""
-    of_logs = Spreads(spreads.names, map(spreads.logged, blocks()))
+    spreads = spool.spreads
+    tailed = ", ".join(compress(spreads.names, spreads.tailed()))
+    notes.append(f"Logs were taken of the long-tailed {tailed}; --scale only standardises.")
+    # Sorted and then mixed, so that the file's order cannot matter if all rows are held.
+    step = spool.rows * len(spreads.names) // MOST_HELD + 1
+    held = np.concatenate([points[::step].copy() for points in spool.whole_points()])
+    held = np.random.default_rng(0).permutation(held[np.lexsort(held.T)])
+    of_logs = Spreads(spreads.names, [spreads.logged(held)])
 
     def scaled(points: Floats) -> Floats:
         return of_logs.standardized(spreads.logged(points))
 
-    model = _learned(model, blocks, scaled)
-    tailed = ", ".join(compress(spreads.names, spreads.long_tailed()))
-    notes.append(
-        f"That gave no useful clusters, so logs were taken of the long-tailed {tailed}; "
-        "--scale only standardises."
-    )
-    # Among logs, each pattern of zeros stands apart: too many to read, and the small ones fickle.
-    if model.k is None and (found := model.n_clusters) > MOST_SEGMENTS:
-        model.mutate({"k": MOST_SEGMENTS})
-        notes.append(f"{found:,} clusters were joined into {MOST_SEGMENTS}; --k sets the number.")
-    return model, scaled
+    found = _clustered(model, [held] if step == 1 else spool.whole_points(), scaled)
+    # Each pattern of zeros stands apart, so among zeros a gap is no sign of a group.
+    is_sound = not spreads.often_zero() and len(found.clusters) <= (model.k or READABLE)
+    if is_sound or _stand_apart(found.clusters):
+        return found
+    notes.append("No clear groups, so k-means cut the rows into segments; --k sets how many.")
+    return _segmented(model, held[:SEGMENT_ROWS], scaled)
 
 
-def learn(model: CHC, spool: Spool, scale: bool | None, notes: list[str]) -> tuple[CHC, Scaler]:
-    """Return a model that has learned the table, and how it was scaled. `notes` is told why."""
+def learn(model: CHC, spool: Spool, scale: bool | None, notes: list[str]) -> Learned:
+    """Have the model learn the table. `notes` is told what was done unasked, and why."""
     spreads = spool.spreads
-    blocks: Blocks = spool.whole_points
     # An eps is in the file's own units, and so is a metric, so with either they are left alone.
     is_free = scale is None and model.eps is None and model.metric == "euclidean"
-    if not is_free or not (imbalance := spreads.imbalance()):
-        scaled: Scaler = spreads.standardized if scale else np.asarray
-        return _learned(model, blocks, scaled), scaled
-    notes.append(f"Standardised, since {imbalance}; --no-scale keeps the units.")
-    if model.threshold is None and spreads.long_tailed().any():
-        # Amounts seldom have clear gaps, so the order of the rows could sway the cut.
-        blocks = _in_fixed_order(spool)
-        spreads = Spreads(spreads.names, blocks())
-        trial = _learned(CHC(), blocks, spreads.standardized)
-        shares = [cluster.share for cluster in trial.describe()]
-        if not 0 < len(shares) <= FRAGMENTS or shares[0] > NEARLY_ALL:
-            return _segmented(model, blocks, spreads, notes)
-        if model.k is None:
-            return trial, spreads.standardized
-    return _learned(model, blocks, spreads.standardized), spreads.standardized
+    if is_free and (imbalance := spreads.imbalance()):
+        scale = True
+        notes.append(f"Standardised, since {imbalance}; --no-scale keeps the units.")
+        if model.threshold is None and spreads.are_amounts():
+            return _learn_amounts(model, spool, notes)
+    return _clustered(model, spool.whole_points(), spreads.standardized if scale else np.asarray)

@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from chc_stream.arrays import Floats
 
 LOPSIDED = 10  # past this ratio of spreads, the narrower feature counts for next to nothing
-LONG_TAIL = 10  # times the mean
-NEXT_TO_ZERO = 0.001  # of the mean; it is added to each amount, since 0 has no log
+MANY = 1 / 3  # of the features
+OFTEN = 0.1  # of the rows
+NEXT_TO_ZERO = 0.1  # of the mean; it is added to each amount, since 0 has no log
 
 
 class Spreads:
@@ -17,7 +18,7 @@ class Spreads:
 
     def __init__(self, names: list[str], blocks: Iterable[Floats] = ()) -> None:
         self.names, self._n = names, 0
-        self._low, self._high = np.full(len(names), np.inf), np.full(len(names), -np.inf)
+        self._negatives, self._zeros = np.zeros((2, len(names)), int)
         self._origin, self._sums = np.zeros(len(names)), np.zeros((2, len(names)))
         for points in blocks:
             self.add(points)
@@ -28,8 +29,8 @@ class Spreads:
         shifted = points - self._origin
         self._n += len(points)
         self._sums += shifted.sum(axis=0), (shifted**2).sum(axis=0)
-        self._low = np.minimum(self._low, points.min(axis=0, initial=np.inf))
-        self._high = np.maximum(self._high, points.max(axis=0, initial=-np.inf))
+        self._negatives += (points < 0).sum(axis=0)
+        self._zeros += (points == 0).sum(axis=0)
 
     def mean_and_spread(self) -> tuple[Floats, Floats]:
         mean, mean_square = self._sums / self._n
@@ -40,13 +41,23 @@ class Spreads:
         mean, spread = self.mean_and_spread()
         return (points - mean) / np.where(spread > 0, spread, 1)
 
-    def long_tailed(self) -> NDArray[np.bool_]:
-        """Tell which features are amounts: never negative, and at times far above their mean."""
-        return (self._low >= 0) & (self._high > LONG_TAIL * self.mean_and_spread()[0])
+    def tailed(self) -> NDArray[np.bool_]:
+        """Tell which features are long-tailed: never negative, and spread wider than their mean."""
+        mean, spread = self.mean_and_spread()
+        return (self._negatives == 0) & (spread > mean)
+
+    def are_amounts(self) -> bool:
+        """Test for many long tails. That of a flag or a pixel is due to its zeros alone."""
+        mean, spread = self.mean_and_spread()
+        without_zeros = (1 - self._zeros / self._n) * (mean**2 + spread**2) > 2 * mean**2
+        return bool(self.tailed().mean() >= MANY and (self.tailed() & without_zeros).any())
+
+    def often_zero(self) -> bool:
+        return bool((self._zeros[self.tailed()] > OFTEN * self._n).any())
 
     def logged(self, points: Floats) -> Floats:
         """Take the logs of the long-tailed features."""
-        points, tailed = points.copy(), self.long_tailed()
+        points, tailed = points.copy(), self.tailed()
         shares = points[:, tailed] / self.mean_and_spread()[0][tailed]
         points[:, tailed] = np.log(shares.clip(0) + NEXT_TO_ZERO)
         return points

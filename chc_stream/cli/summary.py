@@ -10,7 +10,7 @@ import numpy as np
 
 from chc_ref.scores import Contingency, Pairs
 from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.model import CHC
+from chc_stream.description import Description
 from chc_stream.scores import matched_share
 
 MOST_SHOWN = 12
@@ -28,8 +28,11 @@ class Summary:
     The means are those of the rows, since the learner may have seen logs or directions.
     """
 
-    def __init__(self, model: CHC, names: list[str], spreads: Floats) -> None:
-        self._model, self._names, self._spreads = model, names, spreads
+    def __init__(
+        self, clusters: Description, metric: str, names: list[str], spreads: Floats
+    ) -> None:
+        self._records = {record.label: record for record in clusters}
+        self._metric, self._names, self._spreads = metric, names, spreads
         self._numbers = {-1: -1}  # a file's clusters count from 0, in order of their first rows
         self._sizes: Counter[int] = Counter()
         self._against_truth: Contingency = Counter()
@@ -51,12 +54,11 @@ class Summary:
 
     def _clusters(self) -> Iterator[tuple[int, int, str, list[float]]]:
         """Yield each cluster's number, size, telling features and means, the largest first."""
-        records = {record.label: record for record in self._model.describe()}
         for label in sorted(self._numbers, key=lambda label: -self._sizes[label]):
-            if record := records.get(label):
+            if record := self._records.get(label):
                 sums, counts = np.split(self._sums[label], 2)
                 means = (sums / np.where(counts, counts, np.nan)).tolist()
-                if self._model.metric == "haversine":  # longitudes wrap, so their mean misleads
+                if self._metric == "haversine":  # longitudes wrap, so their mean misleads
                     means = list(record.center.values())
                 telling = [
                     f"{'high' if apart > 0 else 'low'} {self._names[j]} "
