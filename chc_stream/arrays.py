@@ -29,6 +29,8 @@ def sum_by(groups: Ints, values: Floats, n_groups: int, weights: Floats | None =
         return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
     n = len(groups)
     weights = np.ones(n) if weights is None else weights
+    if 0 < values.shape[1] <= 3:  # making a sparse matrix would take longer than the sums
+        return np.column_stack([sum_by(groups, weights * each, n_groups) for each in values.T])
     return np.asarray(csc_array((weights, groups, np.arange(n + 1)), (n_groups, n)) @ values)
 
 

@@ -76,8 +76,9 @@ class Clusters:
 
     def survivors(self, table: SubClusters) -> tuple[Ints, Ints]:
         """Return the rows, here and in `table`, of the sub-clusters that are in both."""
-        _, then, now = np.intersect1d(self.ids, table.ids, assume_unique=True, return_indices=True)
-        return then, now
+        rows = table.ids.searchsorted(self.ids)
+        then = np.flatnonzero(np.append(table.ids, -1)[rows] == self.ids)
+        return then, rows[then]
 
     def in_order(self, table: SubClusters, groups: Ints, new: list[int]) -> list[int]:
         """Name new groups by the next numbers, as the reference does."""
@@ -173,6 +174,8 @@ class Clusters:
     def _faded(self, table: SubClusters) -> set[int]:
         """Return the labels that have little left. If a neighbour takes that in, it is a death."""
         then, now = self.survivors(table)
+        if (table.counts[now] >= self.counts[then]).all():
+            return set()
         labels, which = np.unique(self.labels[then], return_inverse=True)
         before, after = (
             sum_by(which, counts, 0) for counts in (self.counts[then], table.counts[now])

@@ -30,12 +30,12 @@ def as_mapping(x: Any) -> Mapping[Any, Any]:
     return mapping
 
 
-def _as_floats(values: Collection[Any]) -> tuple[float, ...]:
+def _as_floats(values: Sequence[Any]) -> Sequence[float]:
     """Convert plain numbers. Anything else gives a NaN."""
     try:
-        return tuple(map(float, values)) if REAL.issuperset(map(type, values)) else (nan,)
+        return [*map(float, values)] if REAL.issuperset(map(type, values)) else [nan]
     except OverflowError:
-        return (nan,)
+        return [nan]
 
 
 class Features:
@@ -58,13 +58,8 @@ class Features:
             step = 1 << max(0, len(names).bit_length() - 3)
             self.width = (len(names) // step + 1) * step
         self._size = -1 if sparse else len(names)  # of a dict that `_pick` can read
-        self._pick: Callable[[Any], Collection[Any]] = (
+        self._pick: Callable[[Any], Sequence[Any]] = (
             itemgetter(*names) if len(names) > 1 else lambda x: [x[name] for name in names]
-        )
-        # Unlike float(), these take nothing but real numbers, and cost less than a check.
-        # The first takes ints too; the second is quicker, which outweighs a retry on many.
-        self._strict: Callable[[float], float] = (
-            (1.0).__mul__ if len(names) <= 12 else float.conjugate
         )
 
     def including(self, names: Collection[Hashable]) -> "Features":
@@ -95,16 +90,15 @@ class Features:
         if len(x) == self._size:
             try:
                 values = self._pick(x)
-                floats = tuple(map(self._strict, values))
-                length = hypot(*floats)
             except KeyError:
-                length = nan
-            except (TypeError, OverflowError):
-                floats = _as_floats(values)
-                length = hypot(*floats)
+                values = [nan]
+            for value in values:
+                if type(value) is not float:
+                    values = _as_floats(values)
+                    break
             # One test refuses NaN, infinity and huge values. The loop below says which.
-            if length <= LARGEST:
-                return floats
+            if hypot(*values) <= LARGEST:
+                return values
         self.check(x.keys())
         point = [0.0] * self.width
         for name, value in x.items():

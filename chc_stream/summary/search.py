@@ -5,7 +5,7 @@ rounding. Whatever they leave in doubt is decided by `math.dist`, as in the
 reference, so no answer depends on the route taken.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from functools import cached_property, partial
 from math import dist, inf
@@ -20,6 +20,7 @@ from chc_stream.summary.raster import Raster
 
 TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
 SINGLE_WIDTH = 1000  # with more features, single precision leaves too much in doubt
+HANDFUL = 4  # so few points in doubt are measured directly, and not by a finer product
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -110,6 +111,10 @@ class Index:
                 break
         return row
 
+    def _blocks(self, n_points: int) -> Iterator[slice]:
+        """A narrow product is fastest within the cache, and a wide one on many points."""
+        return blocks(n_points, self.size * 2 if self.width <= NARROW else self.size // 4)
+
     def squares_from(self, points: Floats) -> Floats:
         """Return the squared distance from every point to every target, up to rounding."""
         if self.width <= 4 * TREE_WIDTH:
@@ -125,7 +130,7 @@ class Index:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
         if self.width > TREE_WIDTH or min(self.size, self._searched) <= FEW:
-            single = TREE_WIDTH < self.width <= SINGLE_WIDTH and len(points) >= 32
+            single = TREE_WIDTH < self.width <= SINGLE_WIDTH
             found, sure = self._nearest_by_product(points, skip, single)
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
             found, sure = self._nearest_by_raster(points)
@@ -166,7 +171,7 @@ class Index:
     ) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
         product = self._single if single else self._double
-        for block in blocks(len(points), self.size // 4):
+        for block in self._blocks(len(points)):
             scores, norms = product.scores(points[block])
             flat, starts = scores.ravel(), np.arange(0, scores.size, self.size)
             if skip is not None:
@@ -176,7 +181,7 @@ class Index:
             least, flat[best] = flat[best], np.inf
             second = flat[starts + scores.argmin(axis=1)]  # twice as fast as `min`
             sure[block] = second > least + product.slack(norms, least)
-        if single and len(rest := np.flatnonzero(~sure)):
+        if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
             rest_skip = None if skip is None else skip[rest]
             found[rest], sure[rest] = self._nearest_by_product(points[rest], rest_skip, False)
         return found, sure
@@ -231,7 +236,7 @@ class Index:
             others[others.all(axis=1), -1] = False  # its twins crowded the target itself out
             return found[others].reshape(-1, count), distances[others].reshape(-1, count) ** 2
         found, squares = np.empty((self.size, count), np.int64), np.empty((self.size, count))
-        for block in blocks(self.size, self.size // 4):
+        for block in self._blocks(self.size):
             every = self._squares_to_others(rows[block], NARROW < self.width <= SINGLE_WIDTH)
             found[block] = np.argpartition(every, count - 1, axis=1)[:, :count]
             squares[block] = np.take_along_axis(every, found[block], axis=1)
@@ -248,7 +253,7 @@ class Index:
             squares, again = squares.astype(float, copy=False), rows[blurred]
             squares[blurred] = (
                 self._squares_to_others(again, single=False)
-                if single
+                if single and len(again) > HANDFUL
                 else cdist(self.targets[again], self.targets, "sqeuclidean")
             )
             squares[blurred, again] = np.inf

@@ -19,6 +19,7 @@ from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 
 IDLE_HALF_LIVES = 5
+MOST_PIECES = 8  # of a window, which is joined whenever it is read
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Fading:
 
     def left(self, seen: Floats, now: tuple[float, float]) -> Floats:
         """Return what is left of a weight. It never reaches 0."""
+        if self.half_life == inf:
+            return np.ones(seen.shape[:-1])
         return np.exp2(-np.minimum(self.ages(seen, now), 200))
 
 
@@ -116,7 +119,8 @@ class Summary(ABC):
         taken = rows[: len(owners)]
         taken = Rows(taken.points.copy(), taken.weights.copy(), taken.times.copy())
         now = self.n_seen + len(taken), float(np.fmax.reduce(taken.times, initial=self.now[1]))
-        return replace(summary, window=(*self.window, (taken, owners)), now=now)
+        earlier = self.window if len(self.window) < MOST_PIECES else (self.unsettled(),)
+        return replace(summary, window=(*earlier, (taken, owners)), now=now)
 
     def unsettled(self) -> tuple[Rows, Ints]:
         """Return the window in one piece."""
@@ -127,7 +131,7 @@ class Summary(ABC):
 
     def seen(self, rows: Rows) -> Floats:
         """Return the place and time of each of the newest rows."""
-        return np.c_[np.arange(self.n_seen - len(rows), self.n_seen) + 1, rows.times]
+        return np.array([np.arange(self.n_seen - len(rows), self.n_seen) + 1, rows.times]).T
 
     def left_since(self, then: tuple[int, float]) -> float:
         return float(self.fading.left(np.array(then), self.now))
@@ -145,8 +149,10 @@ class Summary(ABC):
         return table.joined(owners, rows.points, rows.weights * left, left, 0.0, seen, seen)
 
     def _opened(self, leaders: Floats, radius: Floats | float) -> SubClusters:
+        if not len(leaders):
+            return self.settled
         new = SubClusters.empty(self.next_id + np.arange(len(leaders)), leaders, radius)
-        return SubClusters.stack([self.settled, new]) if len(leaders) else self.settled
+        return SubClusters.stack([self.settled, new])
 
     def _emptied(self) -> Self:
         next_id = self.next_id + len(self.table) - len(self.settled)
