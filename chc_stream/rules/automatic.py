@@ -86,13 +86,14 @@ class AutomaticChoice(Rule):
 
     def watch(self, summary: Summary, commit: Commit) -> tuple[Commit, int | None]:
         rows, owners = summary.window[-1]
-        clusters, ids = commit.clusters, summary.settled.ids
+        clusters, settled = commit.clusters, summary.settled
         if not len(clusters.ids):
             return commit, None
         # A point that has joined a labelled sub-cluster is no stray.
-        owner_ids = np.r_[ids, -1][np.minimum(owners, len(ids))]
-        at = clusters.ids.searchsorted(owner_ids).clip(max=len(clusters.ids) - 1)
-        unknown = (clusters.ids[at] != owner_ids) | (clusters.labels[at] < 0)
+        then, now = clusters.survivors(settled)
+        unlabelled = np.ones(len(settled) + 1, bool)  # the last stands for those just opened
+        unlabelled[now] = clusters.labels[then] < 0
+        unknown = unlabelled[np.minimum(owners, len(settled))]
         unknown[: max(0, commit.watch.ready_at - summary.n_seen + len(rows))] = False
         if not unknown.any():
             return commit, None
