@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, blocks, squared_norms
+from chc_stream.arrays import Floats, Ints, Values, squared_norms
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -23,39 +22,37 @@ class Scorer:
         self._table, self._index = table, index
 
     @cached_property
-    def _sample(self) -> tuple[Ints, Index, Floats]:
+    def _rows(self) -> Ints:
         below = self._table.counts.cumsum()
-        rows = below.searchsorted((np.arange(SAMPLE) + 0.5) / SAMPLE * below[-1])
-        return rows, Index(self._table.centers[rows]), self._table.variances[rows]
+        return below.searchsorted((np.arange(SAMPLE) + 0.5) / SAMPLE * below[-1])
+
+    @cached_property
+    def _sample(self) -> Index:
+        """A spread is one more coordinate, 0 for a point, so that it adds to each distance."""
+        table, rows = self._table, self._rows
+        return Index(np.column_stack([table.centers[rows], np.sqrt(table.variances[rows])]))
 
     @cached_property
     def _typical(self) -> float:
-        rows = self._sample[0][::10]
+        rows = self._rows[::10]
         points = self._table.centers[rows]
         nearest = self._index.nearest(points, skip=rows) if len(self._table) > 1 else rows
-        return max(float(np.median(self._remoteness_of(points, nearest))), 1e-150)
+        return max(float(np.median(self._remoteness(points, nearest))), 1e-150)
 
-    def _remoteness(self, to_sample: Floats, to_nearest: Any, nearest: Ints | int) -> Any:
-        """Take the squared distances of one point, or of a row of them for each of many."""
-        to_sample += self._sample[2]
-        to_sample.partition(RANK)
-        return (to_nearest + self._table.variances[nearest]) ** 0.5 + to_sample.T[RANK] ** 0.5
+    def _remoteness(self, points: Floats, nearest: Ints) -> Floats:
+        new = squared_norms(points - self._table.centers[nearest]) + self._table.variances[nearest]
+        rare = self._sample.ranked_distances(np.column_stack([points, np.zeros(len(points))]), RANK)
+        return np.sqrt(new) + rare
 
-    def _remoteness_of(self, points: Floats, nearest: Ints) -> Floats:
-        to_nearest = squared_norms(points - self._table.centers[nearest])
-        return self._remoteness(self._sample[1].squares_from(points), to_nearest, nearest)
-
-    def _score(self, remoteness: Any) -> Any:
+    def _score(self, remoteness: Values) -> Values:
         """Score from 0 to 1. A point as remote as the typical member scores 0.5."""
         return remoteness / (remoteness + self._typical)
-
-    def score_one(self, point: Sequence[float], nearest: int, distance: float) -> float:
-        to_sample = self._sample[1].squares_from(np.array([point]))[0]
-        return self._score(float(self._remoteness(to_sample, distance * distance, nearest)))
 
     def scores(self, points: Floats) -> Floats:
         if not len(self._table):
             return np.zeros(len(points))
-        nearest = self._index.nearest(points)
-        parts = [self._remoteness_of(points[b], nearest[b]) for b in blocks(len(points), SAMPLE)]
-        return self._score(np.concatenate(parts))
+        return self._score(self._remoteness(points, self._index.nearest(points)))
+
+    def score_one(self, point: Sequence[float], nearest: int, distance: float) -> float:
+        new = distance * distance + self._table.variances.item(nearest)
+        return self._score(new**0.5 + self._sample.ranked_distance((*point, 0.0), RANK))

@@ -1,6 +1,7 @@
 """Array types, and the few operations on groups of rows that NumPy lacks."""
 
 from collections.abc import Iterator
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,7 @@ from scipy.sparse import csc_array
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+Values = TypeVar("Values", float, Floats)  # for one point, or for each of many
 
 BLOCK_CELLS = 1 << 17  # a megabyte of floats stays in the processor's cache
 

@@ -68,6 +68,16 @@ def test_first_within(kind, size, width):
 
 
 @kinds
+@shapes
+def test_ranked_distances(kind, size, width):
+    targets, points, distances = sample(kind, size, width)
+    for rank in 0, size // 2:
+        index, expected = Index(targets), np.sort(distances)[:, rank]
+        np.testing.assert_allclose(index.ranked_distances(points, rank), expected)
+        np.testing.assert_allclose([index.ranked_distance(x, rank) for x in points], expected)
+
+
+@kinds
 @pytest.mark.parametrize("width", [2, 8, 64])
 def test_neighbors_are_good_to_a_few_digits(kind, width):
     targets = KINDS[kind](np.random.default_rng(width), (200, width))

@@ -3,15 +3,14 @@
 from collections.abc import Sequence
 from math import dist, inf
 from struct import Struct
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from chc_stream.arrays import Floats, squared_norms
+from chc_stream.arrays import Floats, Values, squared_norms
 
 NARROW = 32  # up to this many features, one point is faster with the terms stored by column
-Values = TypeVar("Values", float, Floats)
 
 
 class Product:

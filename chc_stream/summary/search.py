@@ -14,13 +14,14 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from chc_stream.arrays import Bools, Floats, Ints, blocks, squared_norms
+from chc_stream.arrays import BLOCK_CELLS, Bools, Floats, Ints, blocks, squared_norms
 from chc_stream.summary.product import NARROW, Product
 from chc_stream.summary.raster import Raster
 
-TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets or points, the product is faster
+TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets, the product is faster
 SINGLE_WIDTH = 1000  # with more features, single precision leaves too much in doubt
 HANDFUL = 4  # so few points in doubt are measured directly, and not by a finer product
+SHARP = 1e6  # a square this many times its rounding error is as good as exact
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -115,12 +116,27 @@ class Index:
         """A narrow product is fastest within the cache, and a wide one on many points."""
         return blocks(n_points, self.size * 2 if self.width <= NARROW else self.size // 4)
 
-    def squares_from(self, points: Floats) -> Floats:
-        """Return the squared distance from every point to every target, up to rounding."""
-        if self.width <= 4 * TREE_WIDTH:
-            return cdist(points, self.targets, "sqeuclidean")
-        scores, norms = self._double.scores(points)
-        return np.maximum(scores + norms[:, None], 0)
+    def ranked_distances(self, points: Floats, rank: int) -> Floats:
+        """Measure, up to rounding, from each point to the target that has `rank` nearer ones."""
+        found = np.empty(len(points))
+        for block in blocks(len(points), self.size):
+            scores, norms = self._double.scores(points[block])
+            scores.partition(rank)
+            found[block] = squares = scores[:, rank] + norms
+            blurred = block.start + np.flatnonzero(
+                squares <= SHARP * self._double.slack(norms, squares)
+            )
+            exact = cdist(points[blurred], self.targets, "sqeuclidean")
+            found[blurred] = np.partition(exact, rank)[:, rank]
+        return np.sqrt(found)
+
+    def ranked_distance(self, point: Sequence[float], rank: int) -> float:
+        """Return what `ranked_distances` would for one point."""
+        scores, norm = self._double.scores_one(point)
+        scores.partition(rank)
+        if (square := scores.item(rank) + norm) > SHARP * self._double.slack(norm, square):
+            return square**0.5
+        return float(self.ranked_distances(np.array([point]), rank)[0])
 
     def _correct(self, distances: Floats, close: Bools, points: Floats) -> None:
         rows, columns = close.nonzero()
@@ -129,7 +145,7 @@ class Index:
     def nearest(self, points: Floats, skip: Ints | None = None) -> Ints:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
-        if self.width > TREE_WIDTH or min(self.size, self._searched) <= FEW:
+        if self.width > TREE_WIDTH or self.size <= FEW or self.size * len(points) <= BLOCK_CELLS:
             single = TREE_WIDTH < self.width <= SINGLE_WIDTH
             found, sure = self._nearest_by_product(points, skip, single)
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
