@@ -28,8 +28,10 @@ class Learner:
         self._view_expires = 0  # as a count of points
 
     def _wait_in(self, space: Space, waiting: list[bytes]) -> None:
-        n = self._state.summary.n_seen
-        room = min(MOST_LAG, self._state.next_checkpoint - n)
+        n, patience = self._state.summary.n_seen, self._state.rule.patience
+        left = self._state.next_checkpoint - n
+        # Few points go in with a checkpoint, so that a fold seldom falls to the same call.
+        room = min(MOST_LAG - n % MOST_LAG, left - patience if left > patience else left)
         pack = Struct(f"{space.features.width + 2}d").pack  # a point, its weight and its time
         # One value, so that an interruption cannot part the points from their place.
         self._queue: tuple[list[bytes], int, int, Space, Pack] = waiting, n, room, space, pack
@@ -119,14 +121,15 @@ class Learner:
             return view
         if view is None or n > view.at + 2 * view.lag:  # no live loop, then
             return self.current_view()
-        state = self.state
+        # After a commit the rest may wait, so that the next alarm falls to another call.
+        state = self._state if n < view.at + view.lag else self.state
         clusters = state.rule.recent(state.summary, state.commit, view.clusters)
         return self._show(View(state, clusters, is_best=False))
 
     def prompt_view(self) -> View:
         """Return a recent view that misses no new cluster for long."""
-        if len(self._queue[0]) >= self._state.rule.patience:
-            self._catch_up()
+        while len(self._queue[0]) >= self._state.rule.patience:
+            self._take_waiting()
         return self.recent_view()
 
     def _show(self, view: View) -> View:

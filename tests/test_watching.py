@@ -2,6 +2,7 @@
 
 import pickle
 from datetime import datetime, timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
+from chc_stream.rules.automatic import AutomaticChoice
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import load
 from tests.samples import (
@@ -114,6 +116,20 @@ def test_each_read_shows_a_birth_within_32_points(name):
             model.learn_one(x)
     assert model.events[-1].kind == "birth"
     assert 20_000 < model.events[-1].at <= model.n_seen <= model.events[-1].at + 32
+
+
+@pytest.mark.parametrize("live", [False, True])
+def test_a_run_of_alarms_is_spread_over_calls(live, monkeypatch):
+    known, late = three_blobs(5000)[0], blobs(range(20, 320, 10), 20, 0.3)[0]
+    model, announce = learned(known), Mock(side_effect=AutomaticChoice.announce)
+    monkeypatch.setattr(AutomaticChoice, "announce", lambda *given: announce(*given))
+    alarms = [0]
+    for x in dicts(late):
+        for call in [model.predict_one] * live + [model.learn_one]:
+            call(x)
+            alarms.append(announce.call_count)
+    assert alarms[-1] > 5 and np.diff(alarms).max() == 1
+    assert learned_state(model) == learned_state(learned(np.r_[known, late]))
 
 
 def test_topics_in_the_order_they_came(suite_folder):
