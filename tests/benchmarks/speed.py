@@ -87,12 +87,19 @@ def micro_clusters(make, rows, radius, most):
     return count
 
 
+def raced(n, contenders, sizes=None):
+    """Return each contender's points a second."""
+    return {name: (sizes or {}).get(name, n) / time for name, time in race(contenders).items()}
+
+
 def row(job, n, contenders, sizes=None):
     """Race, and compare with the fastest peer."""
-    times = race(contenders)
-    rates = {name: (sizes or {}).get(name, n) / time for name, time in times.items()}
-    ours = rates.pop("chc")
-    peer = max(rates, key=rates.get)
+    rates = raced(n, contenders, sizes)
+    return compared(job, rates, max(rates.keys() - {"chc"}, key=rates.get))
+
+
+def compared(job, rates, peer):
+    ours = rates["chc"]
     ratio = ours / rates[peer]
     result = [
         job,
@@ -124,7 +131,10 @@ def one_at_a_time():
         runs = {label: partial(learn, peer, prefix) for label, peer in peers.items()}
         sizes = dict.fromkeys(runs, len(prefix))
         runs["chc"] = partial(learn, make, rows)
-        yield row(f"`learn_one`: {len(rows):,} {kind}", len(rows), runs, sizes)
+        rates = raced(len(rows), runs, sizes)
+        for label in peers:
+            job = f"`learn_one` beside {label.split()[0]}: {len(rows):,} {kind}"
+            yield compared(job, rates, label)
         label, short = next(iter(peers)), prefix[: len(prefix) // 5]
         for ours, theirs in [(rows, prefix if len(rows[0]) == 2 else short), (short, short)][
             : 1 if eps else 2
@@ -230,7 +240,7 @@ def main():
     options = arguments(__doc__).parse_args()
     costs.require_one_thread()
     warnings.simplefilter("ignore")
-    header = ["Job", "Points a second", "Fastest peer", "Its points a second", "Ratio"]
+    header = ["Job", "Points a second", "Peer", "Its points a second", "Ratio"]
     table = markdown(header, [*one_at_a_time(), *in_batches(options.data), *other_interfaces()])
     versions = machine("river", "scikit-learn", "genieclust", "fast_hdbscan", "evoc", "pandas")
     publish(options, "speed", f"{table}\n\n{versions}")
