@@ -88,6 +88,7 @@ SAVED = {
     "ids": table([[str(i * 37 % 1000), *row] for i, row in enumerate(ROWS)], ["user_id", *NAMES]),
     "dates": table([["2020-01-31", *row] for row in ROWS], ["day", *NAMES]),
     "one column": table([row[:1] for row in ROWS], ["x"]),
+    "one column, a name of two words": table([row[:1] for row in ROWS], ["monthly spend"]),
     "repeated names": table(names=["x", "x", "cluster"]),
     "minus sign": table().replace("-", "−"),
     "old Mac line ends": table().replace("\n", "\r"),
@@ -181,6 +182,11 @@ def test_what_measures_nothing_is_no_feature_unless_chosen(chc, name, cell, why)
     assert f"Features: x, {name}." in chc(content, "--columns", f"x,{name}").stderr
     excluded = chc(content, "--exclude", name)
     assert labels(excluded) == EXPECTED and f"{name} (--exclude)" in excluded.stderr
+
+
+def test_a_column_is_a_feature_once_and_never_also_the_truth(chc):
+    said = chc(table(), "--columns", "x,1,y", "--truth", "y").stderr
+    assert "Features: x. Not used as features: y (--truth)" in said
 
 
 def test_whole_numbers_with_no_header_are_features(chc):

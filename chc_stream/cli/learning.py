@@ -54,7 +54,7 @@ def _stand_apart(clusters: Description) -> bool:
     if len(clusters) < 2:
         return False
     centers = np.array([list(cluster.center.values()) for cluster in clusters])
-    ways = KDTree(centers).query(centers, 2)[0][:, 1]
+    ways = np.ravel(KDTree(centers).query(centers, [2])[0])  # the nearest is itself
     pairs = zip(clusters, ways, strict=True)
     return sum(cluster.share for cluster, way in pairs if way > APART * cluster.spread) > 0.5
 

@@ -58,7 +58,8 @@ def delimiter_of(lines: list[str]) -> str:
         return hint[1]
     sample = "".join(lines[: max(10, SNIFFED // len(lines[-1]))])
     sample = re.sub("[\0\udc80-\udcff]", "x", sample)  # CleverCSV takes only proper text
-    if (dialect := clevercsv.Sniffer().sniff(sample, [",", ";", "\t", " ", "|"])) is None:
+    spaced = any(" " in line.strip() for line in lines[len(lines) // 2 :])  # not in a name alone
+    if (dialect := clevercsv.Sniffer().sniff(sample, ",;\t| " if spaced else ",;\t|")) is None:
         raise ValueError("the delimiter is unclear: give --delimiter")
     return dialect.delimiter or ";"  # one column, which may have decimal commas
 

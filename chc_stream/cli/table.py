@@ -66,7 +66,7 @@ def _find_header(rows: list[Row], layout: Layout) -> tuple[Row | None, int]:
     if at in worded or len(cells[at]) != len(usual) or over_numbers[at] in series:
         raise ValueError(
             f"line {lines[at]}, {texts[at][:60]!r}, may be a title, a header or a row of data: "
-            "give --skip with the number of lines above the table, and --header or --no-header"
+            "give --skip with the lines above the table, --header or --no-header, or --delimiter"
         )
     return None, at
 
@@ -131,7 +131,7 @@ class Table:
             if len(cells) != width:
                 raise ValueError(
                     f"line {line} has {len(cells)} cells, but the table has {width} columns; "
-                    "if that is misread, give --delimiter or --skip"
+                    "mend or delete it or, if it is misread, give --delimiter or --skip"
                 )
         values = [how.read([cells[j] for _, _, cells in rows]) for j, how in self._readers.items()]
         points = np.array(values, float).T
@@ -148,7 +148,7 @@ class Table:
 
     def bad_cell(self, row: Row, j: int) -> ValueError:
         line, _, cells = row
-        doubt = f"has a doubtful decimal mark (see --decimal), unit or size (±{LARGEST} at most)"
+        doubt = "has a doubtful decimal mark (give --decimal . or --decimal ,), unit or size"
         return ValueError(
             f"line {line}, column {self.columns.names[j]!r}: {cells[j][:60]!r} "
             f"{doubt if is_number(cells[j]) else 'is not a finite number'}; "
