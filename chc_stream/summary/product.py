@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from chc_stream.arrays import Floats, Values, squared_norms
 
-NARROW = 32  # up to this many features, one point is faster with the terms stored by column
+NARROW = 32  # up to this many features, arrays are faster when stored by column
 
 
 class Product:
@@ -49,7 +49,7 @@ class Product:
 
     def scores(self, points: Floats) -> tuple[NDArray[Any], Floats]:
         """Return every point's score for every target, and each |x|²."""
-        rows = np.empty((len(points), len(self._shift)), self._terms.dtype)
+        rows = np.empty((len(points), len(self._shift)), self._terms.dtype, self._order)
         rows[:, -1] = 1
         shifted = np.subtract(points, self._shift[:-1], out=rows[:, :-1])
         norms = squared_norms(shifted).astype(float, copy=False)

@@ -195,7 +195,7 @@ class Index:
             found[block] = scores.argmin(axis=1)
             best = starts + found[block]
             least, flat[best] = flat[best], np.inf
-            second = flat[starts + scores.argmin(axis=1)]  # twice as fast as `min`
+            second = np.minimum.reduceat(flat, starts)  # several times as fast as `min` by row
             sure[block] = second > least + product.slack(norms, least)
         if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
             rest_skip = None if skip is None else skip[rest]
@@ -264,7 +264,7 @@ class Index:
         squares, norms = product.scores(self.targets[rows])
         squares += norms.astype(squares.dtype)[:, None]
         squares[own, rows] = np.inf
-        clear = squares[own, squares.argmin(axis=1)] >= 100 * product.slack(norms, 0 * norms)
+        clear = squares.min(axis=1) >= 100 * product.slack(norms, 0 * norms)
         if len(blurred := np.flatnonzero(~clear)):
             squares, again = squares.astype(float, copy=False), rows[blurred]
             squares[blurred] = (
