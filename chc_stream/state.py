@@ -12,9 +12,9 @@ import numpy as np
 from chc_stream.arrays import Floats
 from chc_stream.inputs.space import Space
 from chc_stream.rules.rule import Commit, Rule
-from chc_stream.summary.summary import Rows, Summary
+from chc_stream.summary.summary import LEAST_STRIDE, Rows, Summary
 
-FIRST_CHECKPOINT, LEAST_STRIDE = 64, 32
+FIRST_CHECKPOINT = 64
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class State:
 
     @classmethod
     def empty(cls, space: Space, summary: Summary, rule: Rule) -> "State":
-        return cls(space, summary, rule, Commit(), min(FIRST_CHECKPOINT, stride(summary)))
+        return cls(space, summary, rule, Commit(), min(FIRST_CHECKPOINT, summary.stride))
 
     def within(self, space: Space) -> "State":
         """Move to a space that may have more features."""
@@ -67,7 +67,7 @@ class State:
             summary.fading.timed and n % LEAST_STRIDE == 0 and summary.now[1] >= self.next_time
         )
         if n == self.next_checkpoint or overdue:
-            return state.checkpoint(settle=overdue or n % stride(summary) == 0)
+            return state.checkpoint(settle=overdue or n % summary.stride == 0)
         return state._rescaled() if n < FIRST_CHECKPOINT and n.bit_count() == 1 else state
 
     def _until_stop(self, times: Floats) -> int:
@@ -97,15 +97,10 @@ class State:
         """Commit labels and events."""
         state = self._rescaled()
         summary = state.summary.settle() if settle else state.summary
-        n, step, next_time = summary.n_seen, stride(summary), self.next_time
+        n, step, next_time = summary.n_seen, summary.stride, self.next_time
         if settle and summary.fading.timed:
             next_time = summary.now[1] + summary.fading.half_life / 2
         next_checkpoint = min(n + max(n // 2, LEAST_STRIDE), n + step - n % step)
         commit = self.rule.checkpoint(summary, state.commit)
+        summary = replace(summary)  # lets go of the cached table, which the next point outdates
         return State(state.space, summary, self.rule, commit, next_checkpoint, next_time)
-
-
-def stride(summary: Summary) -> int:
-    """Return how often the window settles. What has faded must retire promptly."""
-    half_life = inf if summary.fading.timed else summary.fading.half_life
-    return int(min(summary.window_size, max(half_life / 2, LEAST_STRIDE)))

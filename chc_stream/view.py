@@ -9,11 +9,11 @@ import numpy as np
 
 from chc_stream.anomaly import Scorer
 from chc_stream.arrays import Floats, Ints, sum_by
+from chc_stream.grain import choose
 from chc_stream.identity import Clusters
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import as_mapping
 from chc_stream.partition.choice import Wishes
-from chc_stream.partition.grain import choose
 from chc_stream.state import State
 from chc_stream.summary.search import distances_to
 

@@ -9,7 +9,7 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from tests import streams
 from tests.benchmarks.common import load
-from tests.samples import THREE, dicts, learned, on_most_seeds, three_blobs
+from tests.samples import THREE, dicts, learned, on_most_seeds, separated, three_blobs
 
 few_seeds = on_most_seeds(2, of=3)
 
@@ -208,3 +208,121 @@ def test_two_clusters_that_start_together_are_both_announced(seed):
     points, rng = three_blobs(5250, seed)[0], np.random.default_rng(seed)
     points[5000::5], points[5001::5] = rng.normal([[(40, 40)], [(40, 60)]], 0.7, (2, 50, 2))
     assert [event.kind for event in learned(points).events if event.at > 5000] == ["birth"] * 2
+
+
+@pytest.mark.parametrize("width", [1, 2, 5])
+@few_seeds
+def test_some_rows_may_repeat_far_more_than_others(width, seed):
+    (points, truth), rng = separated(2000, 3, width, seed=seed), np.random.default_rng(seed)
+    rows = rng.zipf(1.3, 30_000) % len(points)
+    model = learned(points[rows])
+    assert model.n_clusters <= 4 and adjusted_rand(truth, model.predict_many(points)) > 0.9
+
+
+@few_seeds
+def test_an_outlier_that_recurs_is_no_cluster_but_a_stuck_value_is(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.standard_t(5, (12_000, 2))
+    model = learned(points[rng.integers(12_000, size=300_000)])
+    assert model.n_clusters == 1
+    points[::4] = 100
+    model.learn_many(points[:200])
+    assert model.n_clusters == 2
+
+
+@pytest.mark.parametrize(("width", "spread"), [(3, 2), (5, 0.6), (8, 0.6)])
+@few_seeds
+def test_a_long_stream_of_whole_numbers(width, spread, seed):
+    points, truth = separated(40_000, 3, width, gap=12, seed=seed)
+    assert_right((points * spread).round(), truth)
+
+
+@few_seeds
+def test_rounded_readings_in_sorted_order(seed):
+    points, truth = three_blobs(60_000, seed)
+    points[:, 0] = (points[:, 0] * 2).round() / 2
+    order = points[:, 0].argsort(kind="stable")
+    model = learned(points[order])
+    assert model.n_clusters == 3 and adjusted_rand(truth, model.predict_many(points)) > 0.95
+
+
+@pytest.mark.parametrize("n", [3000, 50_000])
+@pytest.mark.parametrize("width", [1, 2, 4])
+@few_seeds
+def test_a_saturated_sensor_makes_no_cluster_of_its_limits(width, n, seed):
+    assert (
+        learned(np.random.default_rng(seed).normal(size=(n, width)).clip(-1.5, 1.5)).n_clusters == 1
+    )
+
+
+@few_seeds
+def test_a_machine_that_is_off_is_a_cluster(seed):
+    rng = np.random.default_rng(seed)
+    running = rng.integers(2, size=1000)
+    labels = learned(np.c_[running * rng.normal(8, 1, 1000), rng.normal(size=1000)]).predict_many(
+        [[0, 0], [8, 0]]
+    )
+    assert len({-1, *labels}) == 3
+
+
+@pytest.mark.parametrize("width", [1, 2, 10])
+@few_seeds
+def test_a_hundred_codes_are_clusters_but_a_blob_of_a_hundred_rows_is_one(width, seed):
+    rng = np.random.default_rng(seed)
+    rows = rng.integers(100, size=5000)
+    places = rng.uniform(size=(100, width)) if width > 1 else rng.uniform(1, 5, (100, 1)).cumsum(0)
+    assert_right(places[rows], rows)
+    assert learned(rng.normal(size=(100, width))[rows]).n_clusters == 1
+
+
+@pytest.mark.parametrize(
+    ("count", "spread", "cap", "least"),
+    [(400, 0.125, None, 300), (3000, 0.03, 1500, 1000), (10_000, 0.03, None, 4000)],
+)
+@few_seeds
+def test_more_clusters_than_the_summary_can_part_fuse_gradually(count, spread, cap, least, seed):
+    rng, side = np.random.default_rng(seed), round(count**0.5)
+    truth = rng.permutation(np.repeat(np.arange(count), 40))
+    points = np.c_[truth % side, truth // side] + rng.normal(0, spread, (len(truth), 2))
+    assert least <= learned(points, max_sub_clusters=cap).n_clusters <= 1.1 * count
+
+
+@few_seeds
+def test_under_fading_events_stop_until_the_stream_changes(seed):
+    rng = np.random.default_rng(seed)
+    centers = rng.uniform(0, 20, (15, 2))  # they overlap, so no two choices need agree
+    points = centers[rng.integers(15, size=90_000)] + rng.normal(size=(90_000, 2))
+    model = learned(points, half_life=2000)
+    assert model.events[-1].at < 20_000
+    model.learn_many(points[points[:, 0] < 7][:20_000])
+    assert model.events[-1].at > 90_000
+
+
+@on_most_seeds()
+def test_two_clouds_in_many_features_are_not_cut_into_crumbs(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(800, 17)) * 0.8 ** np.arange(17)
+    points[:200, 0] += 4.5
+    assert learned(rng.permutation(points)).n_clusters <= 4
+
+
+@few_seeds
+def test_a_very_thin_rain_never_gathers_into_a_cluster(seed):
+    points, rng = three_blobs(400_000, seed)[0], np.random.default_rng(seed)
+    points[::500] = rng.uniform(-30, 30, (800, 2))
+    model = learned(points)
+    assert model.events[-1].at < 20_000 and (model.predict_many(points[::500]) == -1).mean() > 0.9
+
+
+@few_seeds
+def test_a_cluster_too_rare_for_the_first_choices_is_found_in_time(seed):
+    points, rng = three_blobs(600_000, seed)[0], np.random.default_rng(seed)
+    points[::5000] = rng.normal(20, 0.7, (120, 2))
+    assert learned(points).n_clusters == 4
+
+
+@few_seeds
+def test_a_grid_of_clusters_with_a_short_last_row_is_not_taken_for_rounding(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(402, size=20_000)
+    assert_right(np.c_[truth % 20, truth // 20] + rng.normal(0, 0.02, (20_000, 2)), truth)

@@ -26,7 +26,7 @@ def worths(tree: LinkTree, strictness: float) -> Floats:
 
 def polish(labels: Ints, links: Links) -> Ints:
     """Let each sub-cluster take the label that it is most linked to, a few times."""
-    a, b, weights = np.r_[links.x, links.y], np.r_[links.y, links.x], np.tile(links.weights, 2)
+    a, b, weights = links.both_ways
     for _ in range(3):
         k = labels.max() + 1
         pull = np.bincount(a * k + labels[b], weights, len(labels) * k).reshape(-1, k)

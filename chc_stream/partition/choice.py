@@ -13,10 +13,10 @@ from chc_stream.partition import candidates, given, noise, sources, unity
 from chc_stream.partition.candidates import Candidate
 from chc_stream.partition.graph import Graph
 from chc_stream.partition.tree import LinkTree
-from chc_stream.partition.valleys import Valleys
+from chc_stream.partition.valleys import SMOOTHINGS, Valleys
+from chc_stream.summary.links import RIVALS
 
-SMOOTHINGS = (6, 16, 32)  # how many points' worth of neighbours make a density
-RELIABILITIES = {"agreement": 0.4, "balance": 0.3, "cohesion": 0.15}
+RELIABILITIES = {"agreement": 0.4, "balance": 0.25, "cohesion": 0.15}
 # With `k` given and only trees to go by, the candidates' agreement says less.
 RELIABILITIES_GIVEN_K = {"agreement": 0.4, "balance": 0.45, "cohesion": 0.25}
 STEADY = 0.8  # the clusters in use stay while they have this share of the winner's mass
@@ -56,18 +56,17 @@ class Choice:
         return Choice(self.labels[rows], self.reaches[rows], self.labellings[:, rows], self.report)
 
 
-def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
+def choose_in(fine: Valleys, wishes: Wishes, in_use: Ints | None) -> Choice:
+    """Cluster a graph, given with its finest landscape."""
+    graph = fine.graph
     # 1. The links give trees and, with few dimensions, landscapes.
     trees = {n: LinkTree.of(links, graph.weights) for n, links in graph.links_by_rivals.items()}
-    # On a folded summary, the finest tree's groups must stand out from chance to take part.
-    finest, folded = min(trees), graph.table.sizes.sum() > 2 * graph.size
-    if (
-        folded
-        and not graph.flat
-        and not unity.has_necks(graph, trees[finest], finest, np.arange(graph.size))
-    ):
-        del trees[finest]
-    fine = Valleys(graph, min(SMOOTHINGS[0], max(graph.evidence.sum() / 7, 1)))
+    if not graph.flat and not wishes.k:
+        # Few rivals cut any cloud into crumbs, so those trees must stand out from chance.
+        rows = np.arange(graph.size)
+        trees = {
+            n: t for n, t in trees.items() if n == RIVALS or unity.has_necks(graph, t, n, rows)
+        }
     landscapes = [fine, *(Valleys(graph, s) for s in SMOOTHINGS[1:])] if graph.flat else []
 
     # 2. Their cuts are the candidates. None may join two islands.
@@ -77,8 +76,10 @@ def choose_in(graph: Graph, wishes: Wishes, in_use: Ints | None) -> Choice:
         made = [*given.at_threshold(graph, fine, wishes.threshold, wishes.reach)]
     if wishes.steady and in_use is not None:
         made.insert(0, ("as before", graph.dissolve(in_use, in_use < 0)))
-    islands = unity.islands(graph, fine, in_use)
-    made = [(name, graph.absorb(refine(labels, islands))) for name, labels in made]
+    islands = unity.islands(fine, in_use)
+    cuts = {labels.tobytes(): labels for _, labels in made}  # many are equal
+    cuts = {key: graph.absorb(refine(labels, islands)) for key, labels in cuts.items()}
+    made = [(name, cuts[labels.tobytes()]) for name, labels in made]
     if k := wishes.k and min(wishes.k, graph.size):
         made += [*given.with_count(graph, trees, landscapes, k)]
 

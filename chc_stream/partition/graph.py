@@ -3,6 +3,7 @@
 import numpy as np
 
 from chc_stream.arrays import Bools, Floats, Ints, renumber, sum_by
+from chc_stream.summary.bunches import FEW
 from chc_stream.summary.links import RIVALS, compete_widely
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.search import Index
@@ -10,7 +11,6 @@ from chc_stream.summary.sub_clusters import SubClusters
 
 LEAST = 5  # points in the smallest cluster
 WORTH = 4  # a sub-cluster is evidence of at most this many points: more rows add no detail
-FEW = 50  # this many repeated places are codes; more are a sample that was drawn again
 CLEAR = 6  # a sub-cluster stands alone if its nearest is this many of its spreads away
 FEW_DIMENSIONS = 3.1  # past this, a summary is too sparse to show a density's valleys
 MOST_DIMENSIONS = 8  # as a power of the radius, more would blow ripples up into peaks

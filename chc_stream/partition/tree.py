@@ -1,8 +1,9 @@
 """The hierarchy: sub-clusters merged along their links, and the ways to cut it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress
+from itertools import compress, count
 from typing import Any
 
 import numpy as np
@@ -35,10 +36,13 @@ class Tree:
         return Tree(leaves, *np.array(sides, np.int64).reshape(-1, 2).T)
 
     @cached_property
-    def _merges(self) -> list[tuple[int, int, int]]:
-        nodes = range(self.leaves, self.leaves + len(self.left))
-        return list(zip(nodes, self.left.tolist(), self.right.tolist(), strict=True))
+    def _sides(self) -> tuple[list[int], list[int]]:
+        return self.left.tolist(), self.right.tolist()
 
+    def _merges(self) -> Iterator[tuple[int, int, int]]:
+        return zip(count(self.leaves), *self._sides)
+
+    @cached_property
     def _parents(self) -> Ints:
         """Return the node above each; a root is its own."""
         above = np.arange(self.leaves + len(self.left))
@@ -48,21 +52,21 @@ class Tree:
     def totals(self, values: Floats) -> Floats:
         """Add up the leaves' values, for every node."""
         totals = values.tolist()
-        for _, a, b in self._merges:
+        for a, b in zip(*self._sides, strict=True):
             totals.append(totals[a] + totals[b])
         return np.array(totals)
 
     def accumulated(self, values: Floats, merges: Bools) -> Floats:
         """Add to the nodes of these merges the values of both their sides."""
         totals = values.tolist()
-        for node, a, b in compress(self._merges, merges.tolist()):
+        for node, a, b in compress(self._merges(), merges.tolist()):
             totals[node] += totals[a] + totals[b]
         return np.array(totals)
 
     def largest(self, values: NDArray[Any]) -> NDArray[Any]:
         """Find the largest value at or below each node."""
         largest = values.tolist()
-        for node, a, b in self._merges:
+        for node, a, b in self._merges():
             below = largest[a] if largest[a] > largest[b] else largest[b]
             if below > largest[node]:
                 largest[node] = below
@@ -71,7 +75,7 @@ class Tree:
     def best_nodes(self, values: Floats) -> Ints:
         """Pick the disjoint nodes of most value. Return, for each node, the one that it is in."""
         best, whole = values.tolist(), []
-        for node, a, b in self._merges:
+        for node, a, b in self._merges():
             if best[node] >= best[a] + best[b]:
                 whole.append(node)
             else:
@@ -83,7 +87,7 @@ class Tree:
     def inside(self, kept: Bools) -> Ints:
         """Return, for each node, the highest kept node above it; itself if there is none."""
         nodes = np.arange(len(kept))
-        top, above = np.where(kept, nodes, -1), self._parents()
+        top, above = np.where(kept, nodes, -1), self._parents
         while True:
             top = np.maximum(top, top[above])
             if ((further := above[above]) == above).all():
@@ -115,9 +119,9 @@ class LinkTree(Tree):
             strengths = links.weights / weights[x] / weights[y]
             # Equal strengths are told apart by a scatter, or a lattice would take a round a merge.
             keys = strengths * (1 + 1e-12 * (np.arange(len(x)) * 0.6180339887 % 1))
-            strongest = max_by(np.r_[x, y], np.r_[keys, keys], n)
+            strongest = np.fmax(max_by(x, keys, n), max_by(y, keys, n))
             mutual = np.flatnonzero((keys == strongest[x]) & (keys == strongest[y]))
-            if (np.bincount(np.r_[x[mutual], y[mutual]]) > 1).any():
+            if (np.bincount(np.concatenate([x[mutual], y[mutual]])) > 1).any():
                 mutual = mutual[:1]
             a, b, inner, new = (
                 x[mutual],
@@ -140,7 +144,7 @@ class LinkTree(Tree):
 
     def roots(self) -> Ints:
         """Return, for each sub-cluster, the top of its piece of the tree."""
-        return follow(self._parents())[: self.leaves]
+        return follow(self._parents)[: self.leaves]
 
 
 def linkage(tree: LinkTree, table: SubClusters) -> Floats:

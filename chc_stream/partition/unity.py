@@ -9,28 +9,30 @@ import numpy as np
 from scipy.special import entr
 
 from chc_stream.arrays import Floats, Ints, refine, renumber, squared_norms, sum_by
-from chc_stream.partition.graph import CLEAR, FEW, LEAST, WORTH, Graph
+from chc_stream.partition.graph import CLEAR, LEAST, Graph
 from chc_stream.partition.noise import strays
 from chc_stream.partition.sources import adjusted_rand
 from chc_stream.partition.tree import LinkTree
 from chc_stream.partition.valleys import Valleys
-from chc_stream.summary.links import RIVALS
+from chc_stream.summary.bunches import FEW
 from chc_stream.summary.neighbors import NEIGHBORS
 
 GAP = 2.5  # a fall in log density that chance does not make between two groups
 DECISIVE = 8  # standard errors: ripples in a single cluster are hardly ever this deep
 CHANCE_AGREEMENT = 0.1, 0.55  # that chance gives in any dimension, and further on a line
 CHANCE_WORTH = 0.19  # that the best cut of one blob's tree reaches, in many dimensions
+CHANCE_NECKS = {3: 8, 6: 3.4, 12: 1}  # the same times the dimension, in few; by the rivals
 
 IsChance = Callable[[Ints], bool]
 
 
-def islands(graph: Graph, fine: Valleys, in_use: Ints | None) -> Ints:
+def islands(fine: Valleys, in_use: Ints | None) -> Ints:
     """Label the groups that an empty stretch, far wider than their own spacing, parts.
 
     Less will do between two clusters that are in use, or they would come and go.
     """
-    gaps = fine.gaps(min(graph.least, WORTH)) / max(1, graph.exponent / 3.7)
+    graph = fine.graph
+    gaps = fine.gaps / max(1, graph.exponent / 3.7)
     gaps /= min(1, 0.55 + np.log(graph.size) / 16)  # among few, chance has few tries
     if in_use is not None:
         a, b = in_use[fine.peaks]
@@ -73,8 +75,7 @@ def has_necks(graph: Graph, tree: LinkTree, rivals: int, rows: Ints) -> bool:
     shares = sum_by(rows, graph.weights[rows] / graph.weights[rows].sum(), graph.size)
     values = entr(tree.totals(shares).clip(max=1)) * np.exp(-tree.necks)
     worth = values[np.unique(tree.best_nodes(values)[: graph.size])].sum()
-    # Fewer rivals, and fewer dimensions, leave narrower necks by chance.
-    return bool(worth > max(CHANCE_WORTH, (RIVALS / rivals) ** 1.5 / graph.dimension))
+    return bool(worth > max(CHANCE_WORTH, CHANCE_NECKS[rivals] / graph.dimension))
 
 
 def by_necks(graph: Graph, trees: dict[int, LinkTree]) -> IsChance:

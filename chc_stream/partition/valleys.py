@@ -1,12 +1,16 @@
 """Peaks and valleys of the density, along the links."""
 
+from functools import cached_property
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from chc_stream.arrays import Bools, Floats, Ints, components
-from chc_stream.partition.graph import Graph
+from chc_stream.partition.graph import WORTH, Graph
 from chc_stream.partition.tree import Tree
+
+SMOOTHINGS = (6, 16, 32)  # how many points' worth of neighbours make a density
 
 
 class Valleys:
@@ -17,7 +21,7 @@ class Valleys:
     """
 
     def __init__(self, graph: Graph, smoothing: float) -> None:
-        self._graph, self.smoothing = graph, min(smoothing, max(graph.evidence.sum() / 3, 1))
+        self.graph, self.smoothing = graph, min(smoothing, max(graph.evidence.sum() / 3, 1))
         squares, weights = graph.neighborhoods(self.smoothing)
         # Density is weight / radius^dimension. A link longer than the radius replaces it.
         a, b, half, logs = graph.links.x, graph.links.y, graph.exponent / 2, np.log(weights)
@@ -39,18 +43,24 @@ class Valleys:
         self.peaks, self.lighter = rising[summits[self._sides]], self._evidence[self._sides].min(0)
         self.depths = self.heights[self.peaks].min(axis=0) - self._levels
 
+    @classmethod
+    def finest(cls, graph: Graph) -> "Valleys":
+        return cls(graph, min(SMOOTHINGS[0], max(graph.evidence.sum() / 7, 1)))
+
     def cut(self, closed: Bools) -> Ints:
         """Label the sub-clusters by the piece they are in once these passes are closed."""
-        return components(self._a[~closed], self._b[~closed], self._graph.size)
+        return components(self._a[~closed], self._b[~closed], self.graph.size)
 
     def significance(self) -> Floats:
         """Return the depth of each pass in standard errors; 0 where one side is too light."""
         return self.depths * self.smoothing**0.5 * (self.lighter >= self.smoothing / 2)
 
-    def gaps(self, least: float) -> Floats:
-        """Return how far each pass lies below both sides' mean height, if both have `least`."""
-        means = self._tree.totals(self._graph.weights * self.heights) / self._weights
-        large = self._tree.totals(self._graph.table.sizes) >= least
+    @cached_property
+    def gaps(self) -> Floats:
+        """How far each pass lies below both sides' mean height; 0 if a side is a crumb."""
+        graph, tree = self.graph, self._tree
+        means = tree.totals(graph.weights * self.heights) / self._weights
+        large = tree.totals(graph.table.sizes) >= min(graph.least, WORTH)
         return (means[self._sides].min(axis=0) - self._levels) * large[self._sides].all(axis=0)
 
     def lasting(self, least: float) -> Bools:
@@ -59,7 +69,7 @@ class Valleys:
         A piece earns its weight times the fall in density, from when it has `least` points
         until it meets another that has. It stays whole if it earns more than its parts.
         """
-        tree, m = self._tree, self._graph.size
+        tree, m = self._tree, self.graph.size
         density = np.exp(self._levels - self._levels.max(initial=0))
         next_density = np.zeros(len(self._weights))
         next_density[self._sides] = density

@@ -7,18 +7,20 @@ import numpy as np
 
 from chc_ref import dsv
 from chc_ref.report import Report
-from chc_stream.arrays import Floats, Ints, renumber
+from chc_stream.arrays import Floats, Ints, renumber, sum_by
+from chc_stream.grain import choose
 from chc_stream.identity import Clusters
 from chc_stream.partition.choice import Choice, Wishes
-from chc_stream.partition.grain import choose
 from chc_stream.partition.sources import adjusted_rand
 from chc_stream.rules import upkeep
+from chc_stream.rules.novelty import NOVEL
 from chc_stream.rules.rule import ESTIMATES, Commit, Rule, paper_indices
 from chc_stream.summary.summary import Summary
 
-SHORT_STREAM = 16_384  # up to here a few more points may well improve the choice
-LONG_STREAM = 32_768  # past here the summary gains no detail, so growth alone is no cause
-RENEWAL = 2  # choose again once the weight is this many times what the last choice knew of
+LONG_STREAM = 16_384  # past here the summary gains no detail, so growth alone is no cause
+FULL = 10  # but a summary that has grown needs this many points to a sub-cluster
+RENEWAL, CONFIRMED = 2, 6  # the growth that calls for a choice; more, if the last changed nothing
+REMEMBERED = 8  # half-lives
 MOVED_SHARE = 0.002  # of all weight: a smaller shift is no cause
 
 
@@ -29,7 +31,7 @@ class AutomaticChoice(Rule):
 
     def _choose(self, summary: Summary, commit: Commit) -> Choice:
         in_use = upkeep.extended(commit.clusters, summary.table)[0]
-        if not (steady := commit.chosen_at[0] >= SHORT_STREAM):
+        if not (steady := commit.chosen_at[0] >= LONG_STREAM):
             # An early choice has no claim to be kept, but a cluster that came late has.
             in_use = np.where(in_use < commit.chosen_at[0] / RENEWAL, in_use.clip(max=0), in_use)
         return choose(summary.table, replace(self.wishes, steady=steady), in_use)
@@ -41,10 +43,12 @@ class AutomaticChoice(Rule):
 
     def afresh(self, summary: Summary, commit: Commit) -> Commit:
         choice = self._choose(summary, commit)
-        clusters = self._named(summary, commit, choice.labels, choice.reaches)
-        return Commit(
-            clusters, summary.now, float(summary.table.counts.sum()), commit.watch.cleared()
-        )
+        return self._committed(summary, commit, choice.labels, choice.reaches)
+
+    def _committed(self, summary: Summary, commit: Commit, groups: Ints, reaches: Floats) -> Commit:
+        clusters = self._named(summary, commit, groups, reaches)
+        weight = float(summary.table.counts.sum())
+        return Commit(clusters, summary.now, weight, commit.watch.cleared(), commit.moved_at)
 
     def _has_moved(self, summary: Summary, commit: Commit) -> bool:
         table, chosen_at = summary.table, commit.chosen_at[0]
@@ -58,27 +62,61 @@ class AutomaticChoice(Rule):
         return upkeep.has_moved(commit.clusters, summary, MOVED_SHARE if watched else 0)
 
     def checkpoint(self, summary: Summary, commit: Commit) -> Commit:
-        chosen_at, left = commit.chosen_at[0], summary.left_since(commit.chosen_at)
-        grown = summary.table.counts.sum() >= RENEWAL * commit.chosen_weight * left
-        if (
-            (grown and (chosen_at < LONG_STREAM or left <= 1 / RENEWAL))
-            or chosen_at < SHORT_STREAM <= summary.n_seen
-            or self._has_moved(summary, commit)
-        ):
+        if self._has_moved(summary, commit):
+            return self.afresh(summary, replace(commit, moved_at=summary.now))
+        if self._is_due(summary, commit):
             return self.afresh(summary, commit)
+        table = summary.table
+        if self.wishes.free and table.counts.sum() >= CONFIRMED * commit.chosen_weight:
+            return self._with_rare_clusters(summary, commit)
+        # Strays are news only if they gather faster than the known points did. Given longer,
+        # a dozen fall into any empty place.
+        known = commit.clusters.counts.sum() / table.typical_weight
+        if summary.n_seen % known < summary.stride:
+            return replace(commit, watch=commit.watch.cleared())
         return commit
+
+    def _with_rare_clusters(self, summary: Summary, commit: Commit) -> Commit:
+        """Add the clusters that a choice finds among the noise, and leave all others be."""
+        table = summary.table
+        labels, reaches = upkeep.extended(commit.clusters, table)
+        if table.sizes[labels < 0].sum() >= NOVEL:
+            choice = self._choose(summary, commit)
+            groups = choice.labels + 1
+            mostly_noise = sum_by(groups, table.counts * np.where(labels < 0, 1, -1), 0) > 0
+            # Where rows repeat, every outlier is a bunch. A cluster must outweigh those.
+            outlier = np.median(np.r_[table.sizes[groups == 0], 1])
+            heavy = sum_by(groups, table.sizes, 0) >= NOVEL * outlier
+            born = (mostly_noise & heavy)[groups] & (groups > 0)
+            labels[born], reaches[born] = labels.max() + groups[born], choice.reaches[born]
+        return self._committed(summary, commit, renumber(labels), reaches)
+
+    def _is_due(self, summary: Summary, commit: Commit) -> bool:
+        """Test whether a stream that has not moved calls for a new choice all the same."""
+        chosen_at, clusters, table = commit.chosen_at[0], commit.clusters, summary.table
+        growth = table.counts.sum() / commit.chosen_weight
+        # After a change, the clusters go on changing until the past has faded. Then they rest.
+        fading_out = summary.left_since(commit.moved_at) > 2.0**-REMEMBERED
+        if fading_out and summary.left_since(commit.chosen_at) * RENEWAL <= min(growth, 1):
+            return True
+        if chosen_at < LONG_STREAM <= summary.n_seen:
+            return True
+        changed = not clusters.events or clusters.events[-1].at >= chosen_at
+        confirmed = not changed and len(np.unique(clusters.labels[clusters.labels >= 0])) > 1
+        young = chosen_at < max(LONG_STREAM, FULL * len(table))
+        return young and bool(growth >= (CONFIRMED if confirmed else RENEWAL))
 
     def current(self, summary: Summary, commit: Commit) -> Clusters:
         if commit.chosen_at[0] == summary.n_seen:
             return commit.clusters
-        if commit.chosen_at[0] < SHORT_STREAM or self._has_moved(summary, commit):
+        if commit.chosen_at[0] < LONG_STREAM or self._has_moved(summary, commit):
             return self.afresh(summary, commit).clusters
         return self.recent(summary, commit, commit.clusters)
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
-        # Before the first commit, a live loop chooses each time the points have grown by a third.
-        if not commit.chosen_at[0] and int(log(summary.n_seen, 4 / 3)) > int(
-            log(last.at[0] or 0.5, 4 / 3)
+        # Before the first commit, a live loop chooses each time the points have grown by half.
+        if not commit.chosen_at[0] and int(log(summary.n_seen, 3 / 2)) > int(
+            log(last.at[0] or 0.5, 3 / 2)
         ):
             return self.current(summary, commit)
         base = last if last.at[0] > commit.clusters.at[0] else commit.clusters

@@ -26,6 +26,7 @@ class Commit:
     chosen_at: tuple[int, float] = (0, np.nan)  # when they were last made from scratch
     chosen_weight: float = 0.0  # the summary's weight then
     watch: Watch = field(default_factory=Watch)
+    moved_at: tuple[int, float] = (0, np.nan)  # when the stream was last seen to change
 
     def mapped(self, move: Callable[[Floats], Floats]) -> "Commit":
         """Move every place that is remembered."""

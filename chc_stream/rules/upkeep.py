@@ -11,6 +11,7 @@ from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Summary
 
 SURPRISE = 6  # standard errors
+REGION, MOST_REGIONS = 100, 50  # points in a region, at least
 
 
 def extended(clusters: Clusters, table: SubClusters) -> tuple[Ints, Floats]:
@@ -60,23 +61,32 @@ def with_newborn(
 
 
 def has_moved(clusters: Clusters, summary: Summary, least_share: float) -> bool:
-    """Test whether new weight has fallen somewhere far more than the old weight did."""
+    """Test whether the new weight has fallen otherwise than the old weight did."""
     table = summary.table
     then, now = clusters.survivors(table)
-    if not len(now):
+    if not len(now) or not np.isin(clusters.labels, np.r_[clusters.labels[then], -1]).all():
         return True
-    index = Index(table.centers[now])
+    index, unit = Index(table.centers[now]), table.typical_weight
 
     def by_survivor(centers: Floats, counts: Floats, survivors: Ints) -> Floats:
         others = np.delete(np.arange(len(counts)), survivors)
-        return counts[survivors] + sum_by(index.nearest(centers[others]), counts[others], len(now))
+        moved = sum_by(index.nearest(centers[others]), counts[others], len(now))
+        return (counts[survivors] + moved) / unit
 
-    unit = table.typical_weight
-    before = by_survivor(clusters.centers, clusters.counts, then) * summary.left_since(clusters.at)
-    growth = max(table.counts.sum() / before.sum(), 1)
-    expected = growth * before / unit
-    excess = by_survivor(table.centers, table.counts, now) / unit - expected
-    # Weight also shifts between neighbours as they fold, so a share is allowed.
-    chance = np.sqrt((growth - 1) * (expected + SURPRISE * growth) + 1)
-    allowed = SURPRISE * chance + expected / 2 + least_share * table.counts.sum() / unit
-    return bool((excess > allowed).any())
+    old = by_survivor(clusters.centers, clusters.counts, then)
+    total = by_survivor(table.centers, table.counts, now)
+    growth = total.sum() / old.sum()
+    fresh = max(growth - summary.left_since(clusters.at), 0)  # new weight, for each unit of old
+
+    def surprise(old: Floats, total: Floats, shift: float) -> Floats:
+        """Return the excess, over what is allowed. Weight also shifts as neighbours fold."""
+        chance = np.sqrt(fresh * (1 + fresh) * (old + SURPRISE) + 1)
+        allowed = SURPRISE * chance + shift * growth * old + least_share * total.sum()
+        return (total - growth * old) / allowed
+
+    # One sub-cluster can show a gain. A loss, or a slow drift, takes a whole region.
+    count = int(np.clip(old.sum() / REGION, 2, MOST_REGIONS))
+    middles = np.unique(old.cumsum().searchsorted((np.arange(count) + 0.5) / count * old.sum()))
+    regions = Index(index.targets[middles]).nearest(index.targets)
+    by_region = surprise(sum_by(regions, old, 0), sum_by(regions, total, 0), 1 / 4)
+    return bool(surprise(old, total, 1 / 2).max() > 1 or abs(by_region).max() > 1)

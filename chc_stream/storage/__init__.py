@@ -14,6 +14,7 @@ from chc_stream.files import replacing
 from chc_stream.state import State
 from chc_stream.storage import checks, version_1
 from chc_stream.storage.layout import FORMAT, VERSION, Saved, flattened, parameters_of, rebuilt
+from chc_stream.summary.sub_clusters import EXAMPLE_WIDTH
 
 __all__ = [
     "FORMAT", "VERSION", "ModelFileError", "Saved",
@@ -35,13 +36,17 @@ def require_known(saved: Saved) -> None:
 
 def restored(saved: Saved, empty: State) -> State:
     """Fill the empty state that the saved parameters give."""
-    old = saved["header"]["version"] == 1
-    if old:
+    version = saved["header"]["version"]
+    if version == 1:
         saved = version_1.upgraded(saved)
+    if version <= 2:  # it kept no examples, and did not know when the stream last moved
+        header = {**saved["header"], "moved_at": saved["header"]["chosen_at"]}
+        examples = saved["table_leaders"][:, :EXAMPLE_WIDTH]
+        saved = {**saved, "header": header, "table_examples": examples}
     if fault := next(checks.faults(saved, empty), None):
         raise ModelFileError(f"the model is damaged: its {fault} do not fit the rest")
     state = rebuilt(saved, empty)
-    return version_1.resumed(state) if old else state
+    return version_1.resumed(state) if version == 1 else state
 
 
 def _plain(name: Any) -> Any:

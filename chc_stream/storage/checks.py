@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from chc_stream.state import State, stride
+from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved, space_of
 from chc_stream.summary.folding import OPENS, Folding
+from chc_stream.summary.sub_clusters import EXAMPLE_WIDTH
 
 WIDE = ("leaders", "offsets", "points", "centers", "strays")
 WHOLE = ("ids", "labels", "x", "y", "owners")
@@ -18,6 +19,7 @@ def _misshapen(saved: Saved, width: int) -> Iterator[str]:
         for name in (*names, "owners") if group == "window" else names:
             array = saved[f"{group}_{name}"]
             shape = (size, width) if name in WIDE else (size, 2) if "seen" in name else (size,)
+            shape = (size, min(width, EXAMPLE_WIDTH)) if name == "examples" else shape
             if len(array) != size or (size and array.shape != shape):
                 yield f"{group}_{name}"
             elif size:
@@ -38,7 +40,7 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
     yield from _misshapen(saved, space.width)
     x, y, owners = saved["links_x"], saved["links_y"], saved["window_owners"]
     settled, n_seen, labels = len(saved["table_ids"]), header["now"][0], saved["clusters_labels"]
-    moments = [header[name][0] for name in ("settled_at", "labelled_at", "chosen_at")]
+    moments = [header[name][0] for name in ("settled_at", "labelled_at", "chosen_at", "moved_at")]
     counts = [*moments, n_seen, header["next_checkpoint"], header["cap"], header["ready_at"]]
     opened = np.unique(owners[owners >= settled])
     led = (owners >= 0).all() and (opened == settled + np.arange(len(opened))).all()
@@ -53,7 +55,7 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
     holds = {
         "counts": all(type(count) is int for count in counts)
         and 0 <= min(moments) <= max(moments) <= n_seen == moments[0] + len(owners)
-        and n_seen < header["next_checkpoint"] <= n_seen + stride(empty.summary),
+        and n_seen < header["next_checkpoint"] <= n_seen + empty.summary.stride,
         "links": ((x >= 0) & (x < y) & (y < settled)).all(),
         "owners": led,
         "sub-clusters": bool(n_seen) <= settled + len(opened) <= min(header["cap"], n_seen)

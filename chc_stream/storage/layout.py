@@ -19,12 +19,12 @@ from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Rows
 
-FORMAT, VERSION = "chc-model", 2
+FORMAT, VERSION = "chc-model", 3
 Saved = dict[str, Any]
 
 ARRAYS = {
     "table": (
-        "ids", "leaders", "radii", "offsets", "counts", "sizes", "variances",
+        "ids", "leaders", "examples", "radii", "offsets", "counts", "sizes", "variances",
         "first_seen", "last_seen",
     ),
     "links": ("x", "y", "weights"),
@@ -71,6 +71,7 @@ def flattened(parameters: dict[str, Any], state: State, warned: set[str]) -> Sav
         "next_time": state.next_time if isfinite(state.next_time) else None,
         "labelled_at": _moment(clusters.at),
         "chosen_at": _moment(commit.chosen_at),
+        "moved_at": _moment(commit.moved_at),
         "chosen_weight": commit.chosen_weight,
         "ready_at": commit.watch.ready_at,
         "next_label": clusters.next_label,
@@ -150,11 +151,12 @@ def rebuilt(saved: Saved, empty: State) -> State:
         used=saved["used"],
     )
     watch = Watch(**part("watch"), ready_at=header["ready_at"])
+    chosen_at, moved_at = (_from_moment(header[name]) for name in ("chosen_at", "moved_at"))
     return State(
         space,
         summary.restarted(SubClusters(**part("table"))),
         empty.rule,
-        Commit(clusters, _from_moment(header["chosen_at"]), header["chosen_weight"], watch),
+        Commit(clusters, chosen_at, header["chosen_weight"], watch, moved_at),
         header["next_checkpoint"],
         -inf if header["next_time"] is None else header["next_time"],
     )

@@ -14,8 +14,9 @@ from chc_stream.arrays import (
     renumber,
     squared_norms,
 )
+from chc_stream.summary.bunches import Bunches
 from chc_stream.summary.links import Links, compete_widely
-from chc_stream.summary.neighbors import CLEAR, EXACT, NEIGHBORS, Neighbors
+from chc_stream.summary.neighbors import NEIGHBORS, Neighbors
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Summary
@@ -23,6 +24,8 @@ from chc_stream.summary.summary import Summary
 FOLDED_SHARE = 0.25  # of the sub-clusters, at a time
 PARTNERS = 5  # a sub-cluster may fold with this many of its nearest
 SLACK, SURGE = 8, 3  # a leader takes this many points a window, and this many times its share
+APART = 3  # spreads, between two sub-clusters that may be two clusters
+WINDOW_CELLS = 1 << 23  # settling copies the window twice, so a very wide one settles early
 OPENS = -1  # the owner of a point that follows no leader
 
 
@@ -44,10 +47,13 @@ def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]
     # A lone far point may start a cluster, and two tight sub-clusters far apart may be two.
     spreads = np.where(sizes >= SLACK, np.sqrt(near.variances), np.inf)
     unlike = distances > 1.5 * distances[:, -1][rows]
-    costs[unlike | (distances > CLEAR * (spreads[:, None] + spreads[rows]))] *= 1e6
-    longest = np.inf
-    if may_grow and (grain := near.grain(sizes)) and grain[0] > EXACT * grain[1]:
-        costs[distances > (longest := CLEAR * grain[0])] = np.inf
+    costs[unlike | (distances > APART * (spreads[:, None] + spreads[rows]))] *= 1e6
+    bunches, own_size = Bunches.of(near, sizes), np.inf
+    # So early, most places have had no point yet, and a faint sign must do.
+    if bunches and bunches.look_like_clusters(table.leaders.shape[1] <= 3, evenness=0.62):
+        own_size = APART * bunches.size
+    if may_grow:
+        costs[distances > own_size / near.unit] = np.inf
 
     partners, cheapest = rows[np.arange(len(rows)), costs.argmin(axis=1)], costs.min(axis=1)
     willing = np.argsort(cheapest, kind="stable")[
@@ -63,15 +69,16 @@ def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]
 
     # A later point joins at once if it is as near as a neighbour, and cheap to fold in.
     spacing = 1.1 * np.sqrt(distances[:, -1] ** 2 + near.variances)
-    longest = min(longest, float(np.average(spacing * (sizes + 1), weights=sizes)) / 2)
+    longest = float(np.average(spacing * (sizes + 1), weights=sizes)) / 2
     spacing = np.where(
-        (sizes >= SLACK) & (distances[:, 0] > CLEAR * spreads), CLEAR * spreads, spacing
+        (sizes >= SLACK) & (distances[:, 0] > APART * spreads), APART * spreads, spacing
     )
     radii = max_by(
         groups,
         np.maximum(near.unit * spacing, table.radii).clip(max=near.unit * longest),
         len(folded),
     )
+    radii = np.where(APART**2 * folded.variances < own_size**2, radii.clip(max=own_size), radii)
     return replace(folded.placed(folded.centers), radii=radii), groups
 
 
@@ -98,6 +105,7 @@ class Folding(Summary):
         room = self.cap - m - int(taken[OPENS])
         # Search about as many points as will fill the room, going by the window so far.
         points = points[: (room + 32) * (int(taken.sum()) + 1) // (int(taken[OPENS]) + 1)]
+        points = points[: max(WINDOW_CELLS // self.width - self.n_seen + self.settled_at[0], 0)]
         owners, index = np.full(len(points), OPENS), self.index or Index(table.leaders)
         if m:
             nearest = index.nearest(points)

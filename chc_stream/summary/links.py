@@ -1,6 +1,7 @@
 """Link weights between sub-clusters, and the competition that builds them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -40,6 +41,10 @@ class Links:
         )
         kept = links.weights > 0
         return cls(links.x[kept], links.y[kept], links.weights[kept])
+
+    @cached_property
+    def both_ways(self) -> tuple[Ints, Ints, Floats]:
+        return np.r_[self.x, self.y], np.r_[self.y, self.x], np.tile(self.weights, 2)
 
     def scaled(self, factor: float) -> "Links":
         return Links(self.x, self.y, self.weights * factor)

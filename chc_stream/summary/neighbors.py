@@ -9,9 +9,6 @@ from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
 NEIGHBORS = 32  # enough for the smoothest density
-CLEAR = 3  # a grain has nothing around it out to this many times its size
-GRAINY = 0.25  # share of the points in grains; chance gives 0.15 on a line, and less in a plane
-EXACT = 1e-3  # a grain this small beside the distance between grains holds copies of one point
 
 
 @dataclass(frozen=True)
@@ -58,21 +55,3 @@ class Neighbors:
         growth = np.log(self.squares[rows, far - 1] / self.squares[rows, near - 1]).mean() / 2
         on_a_line = sum(1 / rank for rank in range(near, far))
         return max(on_a_line / max(float(growth), 1e-9), 1.0)
-
-    def grain(self, sizes: Floats) -> tuple[float, float] | None:
-        """Find out whether the points come in tight bunches, far from each other.
-
-        Returns the size of such a grain and the typical distance between two.
-        """
-        own = np.where(sizes > 1.5, 2 * self.variances, np.inf)
-        lengths = np.sqrt(np.c_[np.minimum(own, self.squares[:, 0]), self.squares])
-        # Each jump in a row's distances speaks for the sizes that fit into it.
-        rows, ranks = (lengths[:, 1:] > CLEAR * lengths[:, :-1]).nonzero()
-        inner, outer = lengths[rows, ranks], lengths[rows, ranks + 1]
-        ends = np.r_[inner, outer / CLEAR]
-        order = ends.argsort(kind="stable")
-        support = np.r_[sizes[rows], -sizes[rows]][order].cumsum()
-        if support.max(initial=0) < GRAINY * sizes.sum():
-            return None
-        size = float(ends[order[support.argmax()]])
-        return size, float(np.median(outer[(inner <= size) & (CLEAR * size <= outer)]))

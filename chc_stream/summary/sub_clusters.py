@@ -8,6 +8,8 @@ import numpy as np
 from chc_ref.points import LARGEST
 from chc_stream.arrays import Floats, Ints, first_rows, max_by, min_by, squared_norms, sum_by
 
+EXAMPLE_WIDTH = 100  # with more features than this, the rounding of one hardly matters
+
 
 @dataclass(frozen=True)
 class SubClusters:
@@ -15,6 +17,7 @@ class SubClusters:
 
     ids: Ints
     leaders: Floats
+    examples: Floats  # one member as it came: a centre is a mean, which hides rounding
     radii: Floats  # how far off a point may be, and still follow the leader
     offsets: Floats  # Σ w (x - leader): far from the origin, Σ w x would lose digits
     counts: Floats  # Σ w, faded
@@ -28,7 +31,8 @@ class SubClusters:
         """Make sub-clusters that have a leader, and no members yet."""
         zeros, never = np.zeros(len(ids)), np.full((len(ids), 2), np.nan)
         offsets = np.broadcast_to(0.0, leaders.shape)  # takes no memory
-        return cls(ids, leaders, zeros + radius, offsets, zeros, zeros, zeros, never, never)
+        examples, radii = leaders[:, :EXAMPLE_WIDTH].copy(), zeros + radius
+        return cls(ids, leaders, examples, radii, offsets, zeros, zeros, zeros, never, never)
 
     @classmethod
     def stack(cls, tables: "list[SubClusters]") -> "SubClusters":
@@ -62,13 +66,27 @@ class SubClusters:
         counts, sizes = self.counts * factor, self.sizes * factor
         return replace(self, offsets=self.offsets * factor, counts=counts, sizes=sizes)
 
+    def widened(self, width: int) -> "SubClusters":
+        """Add features that have been 0 so far."""
+
+        def padded(places: Floats, width: int) -> Floats:
+            return np.pad(places, ((0, 0), (0, width - places.shape[1])))
+
+        leaders, offsets = padded(self.leaders, width), padded(self.offsets, width)
+        examples = padded(self.examples, min(width, EXAMPLE_WIDTH))
+        return replace(self, leaders=leaders, examples=examples, offsets=offsets)
+
     def stretched(self, factors: Floats) -> "SubClusters":
         """Multiply each feature by its factor. A spread has no direction, and takes the median."""
         typical = float(np.median(factors))
-        leaders = (self.leaders * factors).clip(-LARGEST, LARGEST)
-        radii, variances = self.radii * typical, self.variances * typical * typical
-        offsets = self.offsets * factors
-        return replace(self, leaders=leaders, offsets=offsets, radii=radii, variances=variances)
+        return replace(
+            self,
+            leaders=(self.leaders * factors).clip(-LARGEST, LARGEST),
+            examples=(self.examples * factors[:EXAMPLE_WIDTH]).clip(-LARGEST, LARGEST),
+            offsets=self.offsets * factors,
+            radii=self.radii * typical,
+            variances=self.variances * typical * typical,
+        )
 
     def joined(
         self,
@@ -109,6 +127,7 @@ class SubClusters:
         """
         oldest = first_rows(groups)
         leaders = self.centers[oldest] if leaders is None else leaders
-        pooled = replace(SubClusters.empty(self.ids[oldest], leaders), radii=self.radii[oldest])
+        pooled = SubClusters.empty(self.ids[oldest], leaders, self.radii[oldest])
+        pooled = replace(pooled, examples=self.examples[oldest])
         members = self.centers, self.counts, self.sizes, self.variances
         return pooled.joined(groups, *members, self.first_seen, self.last_seen)

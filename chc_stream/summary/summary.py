@@ -19,6 +19,7 @@ from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 
 IDLE_HALF_LIVES = 5
+LEAST_STRIDE = 32  # points
 MOST_PIECES = 8  # of a window, which is joined whenever it is read
 
 
@@ -111,6 +112,12 @@ class Summary(ABC):
     def width(self) -> int:
         return self.settled.leaders.shape[1]
 
+    @property
+    def stride(self) -> int:
+        """How often the window settles. What has faded must retire promptly."""
+        half_life = inf if self.fading.timed else self.fading.half_life
+        return int(min(self.window_size, max(half_life / 2, LEAST_STRIDE)))
+
     def add(self, rows: Rows) -> Self:
         """Take in some of the first rows, and at least one."""
         summary, owners = self._follow(rows.points)
@@ -173,11 +180,9 @@ class Summary(ABC):
     def widened(self, width: int) -> Self:
         """Add features that have been 0 so far."""
         zeros = (0, 0), (0, width - self.width)
-        table, (rows, owners) = self.settled, self.unsettled()
-        leaders, offsets = np.pad(table.leaders, zeros), np.pad(table.offsets, zeros)
+        rows, owners = self.unsettled()
         window = ((replace(rows, points=np.pad(rows.points, zeros)), owners),) * bool(len(rows))
-        wider = replace(table, leaders=leaders, offsets=offsets)
-        return replace(self, window=window).restarted(wider)
+        return replace(self, window=window).restarted(self.settled.widened(width))
 
     def stretched(self, factors: Floats) -> Self:
         """Settle, and multiply each feature by its factor."""

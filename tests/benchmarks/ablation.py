@@ -10,7 +10,8 @@ import numpy as np
 from chc_ref import dsv
 from chc_ref.indices import PAPER_INDICES
 from chc_stream import validity
-from chc_stream.partition import candidates, choice, grain, noise, unity
+from chc_stream.grain import choose, copies, rounding
+from chc_stream.partition import candidates, choice, noise, unity
 from tests import streams
 from tests.benchmarks.common import arguments, groups, markdown, publish
 from tests.samples import learned
@@ -58,8 +59,8 @@ VARIANTS = {
     "no islands": instead(unity, "GAP", np.inf),
     "no test for one cluster": instead(unity, "undo_chance_splits", lambda _, winner, *__: winner),
     "no ripples": instead(noise, "ripples", nowhere),
-    "no unrounding": instead(grain, "unrounded", lambda table, *_: table),
-    "no bunches": instead(grain, "_by_grains", lambda *_: None),
+    "no unrounding": instead(rounding, "unrounded", lambda _: None),
+    "no bunches": instead(copies, "tight_bunches", lambda read: read),
     **{f"with {index}": partial(with_index, index) for index in PAPER_INDICES},
 }
 
@@ -69,9 +70,7 @@ def under_each_variant(model, points, score):
     nearest, row = view.clusters.index.nearest(points), []
     for variant in VARIANTS.values():
         with variant():
-            row.append(
-                score(grain.choose(view.state.summary.table, choice.Wishes()).labels[nearest])
-            )
+            row.append(score(choose(view.state.summary.table, choice.Wishes()).labels[nearest]))
     return row
 
 
