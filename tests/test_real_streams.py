@@ -326,3 +326,13 @@ def test_a_grid_of_clusters_with_a_short_last_row_is_not_taken_for_rounding(seed
     rng = np.random.default_rng(seed)
     truth = rng.integers(402, size=20_000)
     assert_right(np.c_[truth % 20, truth // 20] + rng.normal(0, 0.02, (20_000, 2)), truth)
+
+
+@few_seeds
+def test_shards_with_their_columns_in_another_order_still_show_their_rounding(seed):
+    points, truth = three_blobs(6000, seed)
+    points[:, 0] = points[:, 0].round()
+    shards = CHC(), CHC()
+    for i, (x, y) in enumerate(points.tolist()):
+        shards[i % 2].learn_one({"y": y, "x": x} if i % 2 else {"x": x, "y": y})
+    assert adjusted_rand(truth, CHC.merge(shards).predict_many(points)) > 0.95

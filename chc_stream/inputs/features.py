@@ -30,14 +30,6 @@ def as_mapping(x: Any) -> Mapping[Any, Any]:
     return mapping
 
 
-def _as_floats(values: Sequence[Any]) -> Sequence[float]:
-    """Convert plain numbers. Anything else gives a NaN."""
-    try:
-        return [*map(float, values)] if REAL.issuperset(map(type, values)) else [nan]
-    except OverflowError:
-        return [nan]
-
-
 class Features:
     """The names a model knows, in column order. Never changed in place.
 
@@ -90,15 +82,15 @@ class Features:
         if len(x) == self._size:
             try:
                 values = self._pick(x)
-            except KeyError:
-                values = [nan]
-            for value in values:
-                if type(value) is not float:
-                    values = _as_floats(values)
-                    break
-            # One test refuses NaN, infinity and huge values. The loop below says which.
-            if hypot(*values) <= LARGEST:
-                return values
+                for value in values:
+                    if type(value) is not float and type(value) is not int:
+                        values = [*map(float, values)] if REAL >= {*map(type, values)} else [nan]
+                        break
+                # One test refuses NaN, infinity and huge values.
+                if hypot(*values) <= LARGEST:
+                    return values
+            except (KeyError, OverflowError):
+                pass  # the checks below name the cause
         self.check(x.keys())
         point = [0.0] * self.width
         for name, value in x.items():

@@ -52,7 +52,7 @@ class Space:
 
     def _placeable(self, x: Mapping[Any, Any]) -> Sequence[float]:
         point = self.features.point(x)
-        self.metric.check(np.array([point]), self.features.names, None)
+        self.metric.check(np.array([point], float), self.features.names, None)
         return point
 
     def checked_blocks(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
@@ -78,7 +78,7 @@ class Space:
         """The function that checks one point, and brings it inside."""
         if self.plain:
             return self.checked
-        return lambda x: self.inside(np.array([self.checked(x)]))[0].tolist()
+        return lambda x: self.inside(np.array([self.checked(x)], float))[0].tolist()
 
     def outside(self, centers: Floats) -> Floats:
         return centers * self.scaling.scales if self.scaling else self.metric.outside(centers)

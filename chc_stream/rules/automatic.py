@@ -1,7 +1,6 @@
 """When to choose: DSV's choice is kept until the stream gives cause to choose again."""
 
 from dataclasses import dataclass, replace
-from math import log
 
 import numpy as np
 
@@ -19,7 +18,7 @@ from chc_stream.summary.summary import Summary
 
 LONG_STREAM = 16_384  # past here the summary gains no detail, so growth alone is no cause
 FULL = 10  # but a summary that has grown needs this many points to a sub-cluster
-RENEWAL, CONFIRMED = 2, 6  # the growth that calls for a choice; more, if the last changed nothing
+RENEWAL, CONFIRMED = 2, 8  # the growth that calls for a choice; more, if the last changed nothing
 REMEMBERED = 8  # half-lives
 MOVED_SHARE = 0.002  # of all weight: a smaller shift is no cause
 
@@ -67,7 +66,7 @@ class AutomaticChoice(Rule):
         if self._is_due(summary, commit):
             return self.afresh(summary, commit)
         table = summary.table
-        if self.wishes.free and table.counts.sum() >= CONFIRMED * commit.chosen_weight:
+        if self.wishes.free and table.counts.sum() >= RENEWAL**2 * commit.chosen_weight:
             return self._with_rare_clusters(summary, commit)
         # Strays are news only if they gather faster than the known points did. Given longer,
         # a dozen fall into any empty place.
@@ -114,10 +113,8 @@ class AutomaticChoice(Rule):
         return self.recent(summary, commit, commit.clusters)
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
-        # Before the first commit, a live loop chooses each time the points have grown by half.
-        if not commit.chosen_at[0] and int(log(summary.n_seen, 3 / 2)) > int(
-            log(last.at[0] or 0.5, 3 / 2)
-        ):
+        # Before the first commit, a live loop chooses each time the points have doubled.
+        if not commit.chosen_at[0] and summary.n_seen.bit_length() > last.at[0].bit_length():
             return self.current(summary, commit)
         base = last if last.at[0] > commit.clusters.at[0] else commit.clusters
         return base.moved(summary.now, summary.table, *upkeep.extended(base, summary.table))

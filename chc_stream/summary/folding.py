@@ -130,19 +130,18 @@ class Folding(Summary):
         owners[new] = _equal_rows(points[new])
         first = new[first_rows(owners[new])]
         owners[new] += len(self.settled)
-        # With a smaller radius than its neighbours', a newcomer would turn their points away.
-        radii = np.zeros(len(first))
-        if self.settled.radii.any():
-            radii = self.settled.radii[
-                (self.index or Index(self.settled.leaders)).nearest(points[first])
-            ]
-        return self._opened(points[first], radii), owners
+        return self._opened(points[first], 0.0), owners
 
     def _emptied(self) -> Self:
-        index = self.index
-        if index and len(self.table) > index.size:
-            index = index.extended(self.table.leaders)
-        return replace(super()._emptied(), index=index, taken=None)
+        summary, index, radii = super()._emptied(), self.index, self.settled.radii
+        table = summary.settled
+        if len(table) > len(radii) and radii.any():
+            # With a smaller radius than its neighbours', a newcomer would turn their points away.
+            nearest = (index or Index(self.settled.leaders)).nearest(table.leaders[len(radii) :])
+            table = replace(table, radii=np.r_[radii, radii[nearest]])
+        if index and len(table) > index.size:
+            index = index.extended(table.leaders)
+        return replace(summary, settled=table, index=index, taken=None)
 
     def restarted(self, table: SubClusters, new_rows: Ints | None = None) -> Self:
         return replace(self, settled=table, index=None)

@@ -136,7 +136,7 @@ class Index:
         scores.partition(rank)
         if (square := scores.item(rank) + norm) > SHARP * self._double.slack(norm, square):
             return square**0.5
-        return float(self.ranked_distances(np.array([point]), rank)[0])
+        return float(self.ranked_distances(np.array([point], float), rank)[0])
 
     def _correct(self, distances: Floats, close: Bools, points: Floats) -> None:
         rows, columns = close.nonzero()
