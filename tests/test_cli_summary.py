@@ -122,6 +122,16 @@ def test_true_groups_of_amounts_are_not_cut_into_segments(chc, seed):
     assert "Logs" in result.stderr and adjusted_rand(column(result), kind.tolist()) > 0.95
 
 
+@on_most_seeds(2, of=3)
+def test_zeros_in_one_column_do_not_hide_true_groups(chc, seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(8, size=3000)
+    amounts = np.exp(rng.normal(rng.normal(6, 1.5, (8, 6))[truth], 0.25)) * [1, 1, 1, 1, 1, 100]
+    amounts[rng.random(3000) < 0.2, 2] = 0
+    result = chc(written(amounts, "abcdef"))
+    assert "Logs" in result.stderr and adjusted_rand(column(result), truth.tolist()) > 0.8
+
+
 def test_logs_yield_to_scale_and_segments_to_k(chc):
     content = written(card_customers(2000, 0)[0], [f"f{j}" for j in range(14)])
     assert "Logs" not in chc(content, "--scale").stderr

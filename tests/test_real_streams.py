@@ -336,3 +336,42 @@ def test_shards_with_their_columns_in_another_order_still_show_their_rounding(se
     for i, (x, y) in enumerate(points.tolist()):
         shards[i % 2].learn_one({"y": y, "x": x} if i % 2 else {"x": x, "y": y})
     assert adjusted_rand(truth, CHC.merge(shards).predict_many(points)) > 0.95
+
+
+@pytest.mark.parametrize("kind", ["converted and rounded again", "a few with decimals", "logs"])
+@on_most_seeds()
+def test_rounded_readings_after_ordinary_handling(kind, seed):
+    (points, truth), rng = three_blobs(5000, seed), np.random.default_rng(seed)
+    made = {
+        "converted and rounded again": ((points.round() + 28) / 1.8).round(1),
+        "a few with decimals": np.where(rng.random((5000, 1)) < 0.05, points, points.round()),
+        "logs": np.log1p(rng.poisson(np.array([(3, 3), (40, 3), (40, 50)])[truth])),
+    }
+    assert_right(made[kind], truth)
+
+
+@on_most_seeds(9, of=10)
+def test_two_modes_of_one_integer_feature(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(2, size=10_000)
+    assert_right(rng.normal(12 * truth, 2).round()[:, None], truth)
+
+
+@few_seeds
+def test_hundreds_of_tight_clusters_at_random_places(seed):
+    rng = np.random.default_rng(seed)
+    truth = rng.integers(300, size=15_000)
+    assert_right(rng.normal(rng.uniform(0, 100, (300, 8))[truth], 0.5), truth)
+
+
+@pytest.mark.parametrize("half_life", [100, 200, 400])
+@few_seeds
+def test_clusters_outlive_their_sub_clusters(half_life, seed):
+    assert len(learned(three_blobs(10_000, seed)[0], half_life=half_life).events) == 3
+
+
+@few_seeds
+def test_a_late_cluster_in_the_tails_of_the_others_is_found(seed):
+    points, rng = three_blobs(200_000, seed)[0], np.random.default_rng(seed)
+    points[100_000::33] = rng.normal((4, 2.5), 0.4, (3031, 2))
+    assert learned(points).n_clusters == 4

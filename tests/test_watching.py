@@ -195,3 +195,9 @@ def test_without_times_a_description_counts_points():
     [cluster] = learned([[0], [0.5], [0.2]], eps=1, threshold=0.2).describe()
     assert (cluster.first_seen, cluster.last_seen, cluster.features) == (1, 3, {})
     assert CHC().describe() == []
+
+
+def test_describe_takes_the_largest_values():
+    points = three_blobs(600)[0]
+    small, large = (learned(points * scale).describe()[0] for scale in (1, 2.0**460))
+    assert large.features == pytest.approx(small.features)

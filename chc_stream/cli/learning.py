@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from chc_stream.arrays import Floats, Ints
+from chc_ref.scores import adjusted_rand
+from chc_stream.arrays import Bools, Floats, Ints
 from chc_stream.cli.scaling import Spreads
 from chc_stream.cli.spool import Spool
 from chc_stream.description import Description, describe
@@ -16,6 +17,7 @@ from chc_stream.model import CHC
 MOST_HELD = 2_000_000  # cells
 READABLE = 12  # clusters
 APART = 3  # spreads; the cells of an evenly cut plane are 2.7 apart
+ALIKE = 0.7  # adjusted Rand index
 SEGMENTS = 5
 SEGMENT_ROWS = 20_000  # enough to place the segments' centres
 
@@ -59,6 +61,16 @@ def _stand_apart(clusters: Description) -> bool:
     return sum(cluster.share for cluster, way in pairs if way > APART * cluster.spread) > 0.5
 
 
+def _hold_up(found: Learned, model: CHC, points: Floats, often_zero: Bools) -> bool:
+    """Test that half the rows give much the same clusters, without the features that have zeros.
+
+    Each pattern of zeros stands apart, so a gap beside them is no sign of a group.
+    """
+    rest = points * ~often_zero
+    again = _clustered(model.clone(), [rest[::2]], np.asarray)
+    return len(again.clusters) > 1 and adjusted_rand(found.label(points), again.label(rest)) > ALIKE
+
+
 def _learn_amounts(model: CHC, spool: Spool, notes: list[str]) -> Learned:
     """Learn the logs of the long-tailed features, whose few large values squeeze the rest."""
     spreads = spool.spreads
@@ -74,12 +86,12 @@ def _learn_amounts(model: CHC, spool: Spool, notes: list[str]) -> Learned:
         return of_logs.standardized(spreads.logged(points))
 
     found = _clustered(model, [held] if step == 1 else spool.whole_points(), scaled)
-    # Each pattern of zeros stands apart, so among zeros a gap is no sign of a group.
-    is_sound = not spreads.often_zero() and len(found.clusters) <= (model.k or READABLE)
-    if is_sound or _stand_apart(found.clusters):
+    zeros, sample = spreads.often_zero(), held[:SEGMENT_ROWS]
+    is_sound = not zeros.any() and len(found.clusters) <= (model.k or READABLE)
+    if is_sound or _stand_apart(found.clusters) or _hold_up(found, model, scaled(sample), zeros):
         return found
     notes.append("No clear groups, so k-means cut the rows into segments; --k sets how many.")
-    return _segmented(model, held[:SEGMENT_ROWS], scaled)
+    return _segmented(model, sample, scaled)
 
 
 def learn(model: CHC, spool: Spool, scale: bool | None, notes: list[str]) -> Learned:

@@ -52,8 +52,8 @@ class Spreads:
         without_zeros = (1 - self._zeros / self._n) * (mean**2 + spread**2) > 2 * mean**2
         return bool(self.tailed().mean() >= MANY and (self.tailed() & without_zeros).any())
 
-    def often_zero(self) -> bool:
-        return bool((self._zeros[self.tailed()] > OFTEN * self._n).any())
+    def often_zero(self) -> NDArray[np.bool_]:
+        return self.tailed() & (self._zeros > OFTEN * self._n)
 
     def logged(self, points: Floats) -> Floats:
         """Take the logs of the long-tailed features."""

@@ -11,7 +11,7 @@ from chc_stream.partition.choice import Choice, Wishes, choose_in
 from chc_stream.partition.graph import LEAST
 from chc_stream.partition.unity import islands
 from chc_stream.partition.valleys import Valleys
-from chc_stream.summary.bunches import FEW, LOOSE, Bunches
+from chc_stream.summary.bunches import FEW, LOOSE, TIGHT, Bunches
 from chc_stream.summary.links import RIVALS
 
 SHALLOW_GAP = 1.5  # a fall in log density that chance makes now and then, but not by the dozen
@@ -71,7 +71,8 @@ def loose_bunches(read: Reading) -> Reading:
 def choose_among(read: Reading, bunches: Bunches, wishes: Wishes, in_use: Ints | None) -> Choice:
     """Cluster the bunches as points. If that finds nothing, they may be the clusters."""
     table = read.table
-    points = replace(table, sizes=np.maximum(table.sizes / read.copies / 1.2, 1))
+    # Bunches differ in size by chance, and one a little above the typical is still one point.
+    points = replace(table, sizes=np.maximum(table.sizes / (1.2 * read.copies), 1))
     fine = without_spikes(replace(read, table=points)).fine
     if in_use is not None and len(set(in_use)) > len(table) / LEAST:
         in_use = None  # the bunches have been the clusters so far
@@ -96,9 +97,11 @@ def _are_clusters(bunches: Bunches, fine: Valleys, as_points: Choice) -> bool:
     sizes = np.bincount(as_points.labels + 1)[1:]
     if sizes.max() <= 0.9 * sizes.sum():
         return False
-    if few and (bunches.width > LOOSE / 5 or not _has_tails(graph.table.centers)):
+    if (few and bunches.width > LOOSE / 5) or bunches.look_like_clusters(graph.flat):
         return True
-    return bunches.look_like_clusters(graph.flat)
+    # A sample may well fill a square, but seldom a box of many dimensions.
+    in_doubt = few or (not graph.flat and bunches.width > TIGHT)
+    return in_doubt and not _has_tails(graph.table.centers)
 
 
 def _has_tails(points: Floats) -> bool:

@@ -84,7 +84,7 @@ class Features:
                 values = self._pick(x)
                 for value in values:
                     if type(value) is not float and type(value) is not int:
-                        values = [*map(float, values)] if REAL >= {*map(type, values)} else [nan]
+                        values = [*map(float, values)] if {*map(type, values)} <= REAL else [nan]
                         break
                 # One test refuses NaN, infinity and huge values.
                 if hypot(*values) <= LARGEST:

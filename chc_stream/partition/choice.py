@@ -101,7 +101,7 @@ def choose_in(fine: Valleys, wishes: Wishes, in_use: Ints | None) -> Choice:
         labels = unity.undo_chance_splits(graph, labels, islands, landscapes or [fine], is_chance)
         if not np.array_equal(labels, labellings[best]):
             labellings, report = np.r_[labellings, labels[None]], _overruled(report, labels)
-        outside = noise.ripples(graph, smooth, labels)
+        outside = noise.ripples(graph, fine, smooth, labels)
     if graph.flat:
         outside |= noise.floor(graph, smooth, labels, outside)
     outside |= noise.strays(graph, fine, labels)

@@ -25,7 +25,8 @@ class Graph:
         weights = _even_weights(table, near)
         self.weights = np.minimum(weights, np.maximum(weights[near.rows].sum(axis=1), FEW))
         # Beside heavy neighbours, a light sub-cluster says little about the density.
-        around = np.maximum(table.sizes[near.rows[:, :RIVALS]].mean(axis=1), table.sizes)
+        nearest = near.rows[:, : np.clip(self.size // 7, 2, RIVALS)]
+        around = np.maximum(table.sizes[nearest].mean(axis=1), table.sizes)
         worth = max(WORTH, FEW * WORTH**2 / self.size)  # a small table's rows must count for more
         self.evidence = table.sizes * np.minimum(worth / around, 1)
         self.least = float(np.clip(table.sizes.sum() / 6, 2, LEAST))
@@ -50,10 +51,16 @@ class Graph:
         near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
         others = np.maximum(sizes - 1, 0)  # a point is not its own neighbour
         # Members were picked for being close, so their own distances would fake a peak.
-        # They count only where they stand alone, and are many or far from all else.
+        # They count only where they stand alone, and are many, or far from all else, or
+        # too spread out to be the copies of an outlier.
         many = sizes >= np.sort(sizes)[-min(FEW, self.size)]
         far = nearest > CLEAR**2 * nearest[near.rows[:, 0]]
-        alone = (nearest > CLEAR**2 * near.variances) & (sizes >= LEAST) & (many | far)
+        spread = (near.variances > np.median(near.variances)) & (sizes >= WORTH * LEAST)
+        alone = (
+            (nearest > CLEAR**2 * near.variances)
+            & (sizes >= LEAST)
+            & (many | far | spread & (not self.flat))
+        )
         squares = np.c_[np.where(alone, near.variances + 1e-20, nearest), near.squares]
         own = np.where(alone, others, np.minimum(others, self.evidence))
         evidence = np.c_[own, self.evidence[near.rows]] + 1e-12

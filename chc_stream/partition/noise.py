@@ -16,13 +16,20 @@ def strays(graph: Graph, fine: Valleys, labels: Ints) -> Bools:
     return fine.heights < typical - graph.exponent * np.log(2 + 24 / graph.exponent)
 
 
-def ripples(graph: Graph, valleys: Valleys, labels: Ints) -> Bools:
-    """Find the clusters that lie far below the others, and hardly above their own way out."""
+def _rise(graph: Graph, valleys: Valleys, labels: Ints) -> Floats:
+    """Return how far each cluster's typical member lies above its way out; NaN if it has none."""
     k, a, b = labels.max() + 1, labels[graph.links.x], labels[graph.links.y]
     way_out = max_by(np.r_[a[a != b], b[a != b]], np.tile(valleys.crossings[a != b], 2), k)
-    middles, tops = (quantile_by(labels, valleys.heights, graph.weights, q) for q in (0.5, 0.9))
-    top, ripple = quantile(valleys.heights, graph.weights, 0.75), max(1, graph.exponent / 2)
-    return ((tops < top - LOW / 2 * ripple) & (middles < way_out + ripple))[labels]
+    return quantile_by(labels, valleys.heights, graph.weights, 0.5) - way_out
+
+
+def ripples(graph: Graph, fine: Valleys, smooth: Valleys, labels: Ints) -> Bools:
+    """Find the clusters that lie far below the others, and hardly above their own way out."""
+    tops = quantile_by(labels, smooth.heights, graph.weights, 0.9)
+    top, ripple = quantile(smooth.heights, graph.weights, 0.75), max(1, graph.exponent / 2)
+    low = (tops < top - LOW / 2 * ripple) & (_rise(graph, smooth, labels) < ripple)
+    # Smoothing flattens a cluster of a few sub-clusters, however far off it is.
+    return (low & (_rise(graph, fine, labels) < LOW + 1.5 * ripple))[labels]
 
 
 def floor(graph: Graph, valleys: Valleys, labels: Ints, ripples: Bools) -> Bools:

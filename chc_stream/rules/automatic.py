@@ -84,7 +84,8 @@ class AutomaticChoice(Rule):
             groups = choice.labels + 1
             mostly_noise = sum_by(groups, table.counts * np.where(labels < 0, 1, -1), 0) > 0
             # Where rows repeat, every outlier is a bunch. A cluster must outweigh those.
-            outlier = np.median(np.r_[table.sizes[groups == 0], 1])
+            tight = (groups == 0) & (table.variances < (np.median(reaches) / 5) ** 2)
+            outlier = np.median(np.r_[table.sizes[tight], 1])
             heavy = sum_by(groups, table.sizes, 0) >= NOVEL * outlier
             born = (mostly_noise & heavy)[groups] & (groups > 0)
             labels[born], reaches[born] = labels.max() + groups[born], choice.reaches[born]
@@ -99,6 +100,9 @@ class AutomaticChoice(Rule):
         if fading_out and summary.left_since(commit.chosen_at) * RENEWAL <= min(growth, 1):
             return True
         if chosen_at < LONG_STREAM <= summary.n_seen:
+            return True
+        # With a short half-life nothing folds, and the labelled sub-clusters will soon retire.
+        if table.counts[clusters.survivors(table)[1]].sum() < table.counts.sum() / 10:
             return True
         changed = not clusters.events or clusters.events[-1].at >= chosen_at
         confirmed = not changed and len(np.unique(clusters.labels[clusters.labels >= 0])) > 1

@@ -78,15 +78,15 @@ def has_moved(clusters: Clusters, summary: Summary, least_share: float) -> bool:
     growth = total.sum() / old.sum()
     fresh = max(growth - summary.left_since(clusters.at), 0)  # new weight, for each unit of old
 
-    def surprise(old: Floats, total: Floats, shift: float) -> Floats:
-        """Return the excess, over what is allowed. Weight also shifts as neighbours fold."""
-        chance = np.sqrt(fresh * (1 + fresh) * (old + SURPRISE) + 1)
-        allowed = SURPRISE * chance + shift * growth * old + least_share * total.sum()
-        return (total - growth * old) / allowed
+    def surprising(old: Floats, total: Floats, shift: float) -> Floats:
+        """Return each excess that is beyond chance, and beyond what shifts as neighbours fold."""
+        excess, chance = total - growth * old, np.sqrt(fresh * (1 + fresh) * (old + SURPRISE) + 1)
+        return excess * (abs(excess) > SURPRISE * chance + shift * growth * old)
 
     # One sub-cluster can show a gain. A loss, or a slow drift, takes a whole region.
     count = int(np.clip(old.sum() / REGION, 2, MOST_REGIONS))
     middles = np.unique(old.cumsum().searchsorted((np.arange(count) + 0.5) / count * old.sum()))
     regions = Index(index.targets[middles]).nearest(index.targets)
-    by_region = surprise(sum_by(regions, old, 0), sum_by(regions, total, 0), 1 / 4)
-    return bool(surprise(old, total, 1 / 2).max() > 1 or abs(by_region).max() > 1)
+    gained = surprising(old, total, 1 / 2).clip(0).sum()
+    drifted = abs(surprising(sum_by(regions, old, 0), sum_by(regions, total, 0), 1 / 3)).sum()
+    return bool(max(gained, drifted) > least_share * total.sum())

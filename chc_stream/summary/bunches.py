@@ -9,7 +9,7 @@ from chc_stream.summary.neighbors import Neighbors
 
 FEW = 50  # this many repeated places are codes; more are a sample that was drawn again
 JUMPS = 3, 9, 27  # a bunch has nothing around it out to so many times its size
-TIGHT, LOOSE = 0.001, 0.1  # widths
+TIGHT, LOOSE = 0.001, 0.1  # a bunch's width, over the distance to the next
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ WINDOW_CELLS = 1 << 23  # settling copies the window twice, so a very wide one s
 OPENS = -1  # the owner of a point that follows no leader
 
 
-def _equal_rows(points: Floats) -> Ints:
+def equal_rows(points: Floats) -> Ints:
     """Number the distinct points in order of first appearance."""
     seen: dict[bytes, int] = {}
     return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points + 0.0], np.int64)
@@ -127,7 +127,7 @@ class Folding(Summary):
     def _with_newcomers(self, points: Floats, owners: Ints) -> tuple[SubClusters, Ints]:
         new = np.flatnonzero(owners == OPENS)
         owners = owners.copy()
-        owners[new] = _equal_rows(points[new])
+        owners[new] = equal_rows(points[new])
         first = new[first_rows(owners[new])]
         owners[new] += len(self.settled)
         return self._opened(points[first], 0.0), owners
@@ -147,7 +147,7 @@ class Folding(Summary):
         return replace(self, settled=table, index=None)
 
     def of_shards(self, stacked: SubClusters, shards: list[Summary]) -> Self:
-        table = stacked.pooled(_equal_rows(stacked.centers))
+        table = stacked.pooled(equal_rows(stacked.centers))
         cap = max(shard.cap for shard in shards)
         summary = replace(
             self, settled=replace(table, ids=np.arange(len(table))), next_id=len(table), cap=cap
