@@ -16,12 +16,12 @@ def _at_a_limit(read: Reading) -> Bools:
     """Find the sub-clusters that touch an extreme which a continuous feature repeats."""
     table, piled = read.table, np.zeros(len(read.table), bool)
     least = max(table.sizes.sum() / 50, WORTH * float(np.median(table.sizes)))
-    for j in read.wide_features:
-        values = table.examples[:, j]
-        for limit in values.min(), values.max():
-            on = values == limit
-            if table.sizes @ on > least and len(np.unique(values)) > max(FEW, (~on).sum() / 2):
-                piled |= on | ((table.centers[:, j] - limit) ** 2 < table.variances)
+    wide = np.ptp(table.examples, axis=0) > read.near.unit  # the others cannot part anything
+    for limits in table.examples.min(axis=0), table.examples.max(axis=0):
+        on = table.examples == limits
+        for j in np.flatnonzero(wide & (table.sizes @ on > least)):
+            if len(np.unique(table.examples[:, j])) > max(FEW, (~on[:, j]).sum() / 2):
+                piled |= on[:, j] | ((table.centers[:, j] - limits[j]) ** 2 < table.variances)
     return piled
 
 

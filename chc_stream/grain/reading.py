@@ -38,11 +38,6 @@ class Reading:
     def fine(self) -> Valleys:
         return Valleys.finest(Graph(self.table, self.near))
 
-    @cached_property
-    def wide_features(self) -> Ints:
-        """Those that span more than the way to a neighbour. The others cannot part anything."""
-        return np.flatnonzero(np.ptp(self.table.examples, axis=0) > self.near.unit)
-
     def moved(self, table: SubClusters, new_rows: Ints | None = None) -> "Reading":
         """Go on to a table with other centres. The old row `i` is now `new_rows[i]`."""
         rows = self.rows if new_rows is None else new_rows[self.rows]

@@ -79,7 +79,8 @@ class Ladder:
 def _ladders(read: Reading, spacing: float) -> dict[int, Ladder]:
     """Find the features whose step is about as long as the spacing, or longer."""
     table, ladders = read.table, {}
-    for j in read.wide_features.tolist():
+    gaps = np.diff(np.sort(table.examples, axis=0), axis=0)
+    for j in np.flatnonzero((gaps > spacing / 2).sum(axis=0) >= 2).tolist():
         order = table.examples[:, j].argsort()
         values, sizes = table.examples[order, j], table.sizes[order]
         # Rounded values may have been jittered, and then the spacing is that of the jitter.

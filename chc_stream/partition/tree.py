@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import compress, count
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -56,12 +56,15 @@ class Tree:
             totals.append(totals[a] + totals[b])
         return np.array(totals)
 
-    def accumulated(self, values: Floats, merges: Bools) -> Floats:
-        """Add to the nodes of these merges the values of both their sides."""
-        totals = values.tolist()
-        for node, a, b in compress(self._merges(), merges.tolist()):
-            totals[node] += totals[a] + totals[b]
-        return np.array(totals)
+    @property
+    def tops(self) -> Ints:
+        return np.flatnonzero(self._parents == np.arange(len(self._parents)))
+
+    def up_to(self, ends: Ints) -> Ints:
+        """Return, for each node, the first of these at or above it."""
+        parents = self._parents.copy()
+        parents[ends] = ends
+        return follow(parents)
 
     def largest(self, values: NDArray[Any]) -> NDArray[Any]:
         """Find the largest value at or below each node."""
@@ -111,9 +114,9 @@ class LinkTree(Tree):
         merge could come between them. So each round makes many merges.
         """
         m = n = len(counts)
-        weights, leaving = np.r_[counts, np.zeros(m)], np.zeros(2 * m)
+        weights, (leaving, heaviest) = np.r_[counts, np.zeros(m)], np.zeros((2, 2 * m))
         leaving[:m] = sum_by(links.x, links.weights, m) + sum_by(links.y, links.weights, m)
-        merges = [(links.x[:0], links.y[:0], links.weights[:0], links.weights[:0])]
+        merges = [(links.x[:0], links.y[:0], links.weights[:0])]
         while len(links.x):
             x, y = links.x, links.y
             strengths = links.weights / weights[x] / weights[y]
@@ -133,13 +136,14 @@ class LinkTree(Tree):
                 weights[a] + weights[b],
                 leaving[a] + leaving[b] - 2 * inner,
             )
-            merges.append((a, b, inner, strengths[mutual]))
+            heaviest[new] = np.maximum(np.maximum(heaviest[a], heaviest[b]), inner)
+            merges.append((a, b, strengths[mutual]))
             into = np.arange(n)
             into[a] = into[b] = new
             links, n = links.moved(into), n + len(new)
-        left, right, inner, strengths = map(np.concatenate, zip(*merges, strict=True))
-        heaviest = Tree(m, left, right).largest(np.r_[np.zeros(m), inner])
-        necks = np.divide(leaving[:n].clip(0), heaviest, np.full(n, np.inf), where=heaviest > 0)
+        left, right, strengths = map(np.concatenate, zip(*merges, strict=True))
+        leaving, heaviest = leaving[:n].clip(0), heaviest[:n]
+        necks = np.divide(leaving, heaviest, np.full(n, np.inf), where=heaviest > 0)
         return cls(m, left, right, strengths, weights[:n], necks)
 
     def roots(self) -> Ints:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from chc_stream.arrays import Bools, Floats, Ints, components
+from chc_stream.arrays import Bools, Floats, Ints, components, sum_by
 from chc_stream.partition.graph import WORTH, Graph
 from chc_stream.partition.tree import Tree
 
@@ -76,11 +76,22 @@ class Valleys:
         large = self._evidence >= least
         meeting = large[self._sides].all(axis=0)
         earned = np.r_[np.zeros(m), density - next_density[m:]] * self._weights * large
-        earned = tree.accumulated(earned, large[m:] & ~meeting)
+        # A piece goes by the node at which it meets another. Only those meetings need a look.
+        ends = np.unique(np.r_[self._sides[:, meeting].ravel(), tree.tops])
+        pieces = ends.searchsorted(tree.up_to(ends))
+        values, made = sum_by(pieces, earned, len(ends)), pieces[m:][meeting]
         if len(meeting) == m - 1 and meeting.any():  # one cluster is for another test to find
-            earned[m + np.flatnonzero(meeting)[-1] :] = -1
-        inside = tree.best_nodes(earned)
-        return meeting & (inside[tree.left] != inside[tree.right])
+            values[-1] = -1
+        best, whole = values.tolist(), np.zeros(len(ends), bool)
+        meetings = [*zip(made.tolist(), *pieces[self._sides[:, meeting]].tolist(), strict=True)]
+        for piece, a, b in meetings:
+            whole[piece] = best[piece] >= best[a] + best[b]
+            best[piece] = max(best[piece], best[a] + best[b])
+        for piece, a, b in reversed(meetings):
+            if whole[piece]:
+                whole[a] = whole[b] = True
+        meeting[meeting] = ~whole[made]
+        return meeting
 
 
 def _spanning(a: Ints, b: Ints, order: Ints, m: int) -> Ints:
