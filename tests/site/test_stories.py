@@ -31,7 +31,7 @@ def test_the_choice_finds_what_its_page_describes():
     assert arc == under != left == right
     assert "chance splits undone" in page["lone"].names[page["lone"].best]
     counts = [page["learned"](points).n_clusters for points in page["versions"].values()]
-    assert counts == [4, 4, 4, 12]
+    assert counts == [4, 4, 4, 4, 12]
     assert (model.events[-1].kind, model.events[-1].label) == ("birth", len(X))
 
 
