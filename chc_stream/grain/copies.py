@@ -92,16 +92,18 @@ def _are_clusters(bunches: Bunches, fine: Valleys, as_points: Choice) -> bool:
     graph, few = fine.graph, fine.graph.size <= 4 * FEW
     if np.allclose(graph.near.squares, 1):  # no sample is all equally far apart, as codes can be
         return True
-    if few and bunches.width > LOOSE:  # so few points may show structure by chance
+    counts = graph.table.counts
+    tails = _has_tails(graph.table.centers[counts >= np.median(counts) / 4])
+    # With few dimensions a blob shows its tails. With many, so may the places of true clusters.
+    loose = few and bunches.width > LOOSE / 5 and not (tails and graph.flat)
+    if loose and bunches.width > LOOSE:  # so few points may show structure by chance
         return not islands(fine, None).any()
     sizes = np.bincount(as_points.labels + 1)[1:]
     if sizes.max() <= 0.9 * sizes.sum():
         return False
-    if (few and bunches.width > LOOSE / 5) or bunches.look_like_clusters(graph.flat):
-        return True
     # A sample may well fill a square, but seldom a box of many dimensions.
-    in_doubt = few or (not graph.flat and bunches.width > TIGHT)
-    return in_doubt and not _has_tails(graph.table.centers)
+    fill_a_box = not tails and (few or (not graph.flat and bunches.width > TIGHT))
+    return loose or fill_a_box or bunches.look_like_clusters(graph.flat)
 
 
 def _has_tails(points: Floats) -> bool:
