@@ -185,8 +185,9 @@ def test_what_measures_nothing_is_no_feature_unless_chosen(chc, name, cell, why)
 
 
 def test_a_column_is_a_feature_once_and_never_also_the_truth(chc):
-    said = chc(table(), "--columns", "x,1,y", "--truth", "y").stderr
-    assert "Features: x. Not used as features: y (--truth)" in said
+    assert "Features: x." in chc(table(), "--columns", "x,1").stderr
+    refused = chc(table(), "--columns", "x,y", "--truth", "y")
+    assert refused.exit_code and "--columns and --truth name the same column" in refused.stderr
 
 
 def test_whole_numbers_with_no_header_are_features(chc):

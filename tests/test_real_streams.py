@@ -298,11 +298,11 @@ def test_under_fading_events_stop_until_the_stream_changes(seed):
     assert model.events[-1].at > 90_000
 
 
-@on_most_seeds()
+@on_most_seeds(19, of=20)
 def test_two_clouds_in_many_features_are_not_cut_into_crumbs(seed):
     rng = np.random.default_rng(seed)
-    points = rng.normal(size=(800, 17)) * 0.8 ** np.arange(17)
-    points[:200, 0] += 4.5
+    points = rng.normal(size=(800, 17)) * 0.9 ** np.arange(17)
+    points[:200, 0] += 5
     assert learned(rng.permutation(points)).n_clusters <= 4
 
 
@@ -375,3 +375,13 @@ def test_a_late_cluster_in_the_tails_of_the_others_is_found(seed):
     points, rng = three_blobs(200_000, seed)[0], np.random.default_rng(seed)
     points[100_000::33] = rng.normal((4, 2.5), 0.4, (3031, 2))
     assert learned(points).n_clusters == 4
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_mix_of_odd_columns_is_learned():
+    for seed in range(150):
+        rng, n = np.random.default_rng(seed), 200
+        kinds = [rng.normal(size=n), rng.integers(9, size=n), np.zeros(n), rng.random(n) < 0.02]
+        points = np.column_stack([kinds[kind] for kind in rng.integers(4, size=2)])
+        points = points * rng.choice([1, 1e-7, 1e-140, 1e100], 2) + rng.choice([0, 1e9], 2)
+        assert learned(points).n_clusters >= 1

@@ -54,6 +54,8 @@ class Columns:
         chosen = self._find(named.pop("columns"), "--columns")
         self.places = {key: self._find(wanted, f"--{key}") for key, wanted in named.items()}
         why = {j: f"--{key}" for key, places in self.places.items() for j in places}
+        if clash := {why[j] for j in chosen if j in why} - {"--exclude"}:
+            raise ValueError(f"--columns and {clash.pop()} name the same column")
         free = [j for j in dict.fromkeys(chosen) or range(len(names)) if j not in why]
         if not chosen:
             why |= {j: reason for j in free if (reason := why_no_feature(header[j], cells[j]))}

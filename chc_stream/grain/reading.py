@@ -45,7 +45,7 @@ class Reading:
 
     def within(self, distance: float) -> Ints:
         """Label the groups that steps of at most this distance connect."""
-        return self.near.connected((distance / self.near.unit) ** 2 * (1 + 1e-9))
+        return self.near.connected(min(distance / self.near.unit, 1e30) ** 2 * (1 + 1e-9))
 
     def labels(self, of_summary: Ints | None) -> Ints | None:
         return None if of_summary is None else of_summary[first_rows(self.rows)]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chc_stream.arrays import Floats, quantile, sum_by
+from chc_stream.arrays import Floats, first_rows, quantile, sum_by
 from chc_stream.grain.reading import Reading
 from chc_stream.summary.folding import equal_rows
 from chc_stream.summary.sub_clusters import SubClusters
@@ -31,7 +31,8 @@ class Ladder:
         if level[-1] < 2:
             return None
         totals = sum_by(level, sizes, 0)
-        levels = sum_by(level, values * sizes, 0) / totals
+        lowest = values[first_rows(level)]  # far from 0, a plain mean would lose the last digits
+        levels = lowest + sum_by(level, (values - lowest[level]) * sizes, 0) / totals
         jitter = np.average(abs(values - levels[level]), weights=sizes)
         # Stray values must not hide the steps, and one stuck value must not set the standard.
         shares = totals / np.sort(totals)[-3]
@@ -49,7 +50,8 @@ class Ladder:
         no_skip = alike | (abs(changes) < np.log(SKIP))
         is_step = np.r_[no_skip, False] | np.r_[False, no_skip]
         middles, steps = common[1:] - gaps / 2, gaps[is_step]
-        rungs = (gaps / np.interp(middles, middles[is_step], steps)).round().clip(1).cumsum()
+        local = np.interp(middles, middles[is_step], steps).clip(steps.min())
+        rungs = (gaps / local).round().clip(1).cumsum()
         typical = quantile(steps, shares[shares > 0.1][1:][is_step], 0.5)
         ladder = cls(common, np.r_[0, rungs], typical)
 
