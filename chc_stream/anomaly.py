@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, Values, squared_norms
+from chc_stream.arrays import Floats, Ints, Values, drawn_evenly, squared_norms
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -23,8 +23,7 @@ class Scorer:
 
     @cached_property
     def _rows(self) -> Ints:
-        below = self._table.counts.cumsum()
-        return below.searchsorted((np.arange(SAMPLE) + 0.5) / SAMPLE * below[-1])
+        return drawn_evenly(self._table.counts, SAMPLE)
 
     @cached_property
     def _sample(self) -> Index:

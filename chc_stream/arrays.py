@@ -25,6 +25,11 @@ def squared_norms(rows: Floats) -> Floats:
     return np.einsum("...j,...j->...", rows, rows)
 
 
+def padded(rows: Floats, width: int) -> Floats:
+    """Add columns of zeros, up to this width."""
+    return np.pad(rows, ((0, 0), (0, width - rows.shape[1])))
+
+
 def sum_by(groups: Ints, values: Floats, n_groups: int, weights: Floats | None = None) -> Floats:
     """Add up the values of each group, or its rows, which may have weights."""
     if values.ndim == 1:
@@ -52,6 +57,12 @@ def min_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
 def first_rows(groups: Ints) -> Ints:
     """Find where each group first appears, in order of group."""
     return np.unique(groups, return_index=True)[1]
+
+
+def equal_rows(points: Floats) -> Ints:
+    """Number the distinct points in order of first appearance."""
+    seen: dict[bytes, int] = {}
+    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points + 0.0], np.int64)
 
 
 def earlier_equals(values: Ints) -> Ints:
@@ -102,6 +113,12 @@ def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
         roots = follow(roots)
         a, b = roots[a], roots[b]
     return (np.cumsum(roots == np.arange(n_nodes)) - 1)[roots]
+
+
+def drawn_evenly(weights: Floats, count: int) -> Ints:
+    """Pick rows at even steps through the total weight. A heavy one may come several times."""
+    below = weights.cumsum()
+    return below.searchsorted((np.arange(count) + 0.5) / count * below[-1])
 
 
 def quantile(values: Floats, weights: Floats, share: float) -> float:

@@ -9,7 +9,7 @@ from math import inf
 
 import numpy as np
 
-from chc_stream.arrays import Floats
+from chc_stream.arrays import Floats, padded
 from chc_stream.inputs.space import Space
 from chc_stream.rules.rule import Commit, Rule
 from chc_stream.summary.summary import LEAST_STRIDE, Rows, Summary
@@ -37,9 +37,7 @@ class State:
         summary, commit = self.summary, self.commit
         if space.width > summary.width:
             summary = summary.widened(space.width)
-            commit = commit.mapped(
-                lambda points: np.pad(points, ((0, 0), (0, space.width - points.shape[1])))
-            )
+            commit = commit.mapped(lambda points: padded(points, space.width))
         return replace(self, space=space, summary=summary, commit=commit)
 
     def under(self, rule: Rule) -> "State":

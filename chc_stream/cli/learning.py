@@ -5,7 +5,6 @@ from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from chc_ref.scores import adjusted_rand
 from chc_stream.arrays import Bools, Floats, Ints
@@ -13,6 +12,7 @@ from chc_stream.cli.scaling import Spreads
 from chc_stream.cli.spool import Spool
 from chc_stream.description import Description, describe
 from chc_stream.model import CHC
+from chc_stream.summary.search import Index, distances_to
 
 MOST_HELD = 2_000_000  # cells
 READABLE = 12  # clusters
@@ -56,7 +56,7 @@ def _stand_apart(clusters: Description) -> bool:
     if len(clusters) < 2:
         return False
     centers = np.array([list(cluster.center.values()) for cluster in clusters])
-    ways = np.ravel(KDTree(centers).query(centers, [2])[0])  # the nearest is itself
+    ways = distances_to(centers, centers[Index(centers).nearest(centers, np.arange(len(centers)))])
     pairs = zip(clusters, ways, strict=True)
     return sum(cluster.share for cluster, way in pairs if way > APART * cluster.spread) > 0.5
 

@@ -53,7 +53,7 @@ def tight_bunches(read: Reading) -> Reading:
 def loose_bunches(read: Reading) -> Reading:
     """Pool the pieces of the landscape, if it has a great many, each of a few sub-clusters."""
     fine, sizes = read.fine, read.table.sizes
-    if not fine.graph.flat or len(sizes) <= FEW:
+    if not fine.graph.flat:
         return read
     if ((gaps := fine.gaps) > SHALLOW_GAP).sum() <= max(FEW, len(sizes) / 20):
         return read

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from chc_stream.arrays import Floats, first_rows, quantile, sum_by
+from chc_stream.arrays import Floats, equal_rows, first_rows, quantile, sum_by
 from chc_stream.grain.reading import Reading
-from chc_stream.summary.folding import equal_rows
 from chc_stream.summary.sub_clusters import SubClusters
 
 IRRATIONALS = (1 + 5**0.5) / 2, 2**0.5, (1 + 13**0.5) / 2  # those furthest from any fraction

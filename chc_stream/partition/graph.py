@@ -1,5 +1,7 @@
 """The sub-clusters as the choice sees them: their weights, neighbours and links."""
 
+from functools import cached_property
+
 import numpy as np
 
 from chc_stream.arrays import Bools, Floats, Ints, renumber, sum_by
@@ -46,21 +48,23 @@ class Graph:
         far = min(reach, max(len(rows) // 3 if reach > 16 else len(rows) // 6, 4), self.size - 1)
         return min(self.near.dimension(rows, far // 4, far), self.width)
 
-    def neighborhoods(self, points: float) -> tuple[Floats, Floats]:
-        """Return the mean squared distance to the nearest so many points, and their weight."""
+    @cached_property
+    def _alone(self) -> Bools:
+        """Which sub-clusters may show a density by the distances of their own members."""
         near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
-        others = np.maximum(sizes - 1, 0)  # a point is not its own neighbour
         # Members were picked for being close, so their own distances would fake a peak.
         # They count only where they stand alone, and are many, or far from all else, or
         # too spread out to be the copies of an outlier.
         many = sizes >= np.sort(sizes)[-min(FEW, self.size)]
         far = nearest > CLEAR**2 * nearest[near.rows[:, 0]]
         spread = (near.variances > np.median(near.variances)) & (sizes >= WORTH * LEAST)
-        alone = (
-            (nearest > CLEAR**2 * near.variances)
-            & (sizes >= LEAST)
-            & (many | far | spread & (not self.flat))
-        )
+        trusted = many | far | (spread & (not self.flat))
+        return (nearest > CLEAR**2 * near.variances) & (sizes >= LEAST) & trusted
+
+    def neighborhoods(self, points: float) -> tuple[Floats, Floats]:
+        """Return the mean squared distance to the nearest so many points, and their weight."""
+        near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
+        alone, others = self._alone, np.maximum(sizes - 1, 0)  # a point is not its own neighbour
         squares = np.c_[np.where(alone, near.variances + 1e-20, nearest), near.squares]
         own = np.where(alone, others, np.minimum(others, self.evidence))
         evidence = np.c_[own, self.evidence[near.rows]] + 1e-12

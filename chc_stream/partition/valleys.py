@@ -82,15 +82,10 @@ class Valleys:
         values, made = sum_by(pieces, earned, len(ends)), pieces[m:][meeting]
         if len(meeting) == m - 1 and meeting.any():  # one cluster is for another test to find
             values[-1] = -1
-        best, whole = values.tolist(), np.zeros(len(ends), bool)
-        meetings = [*zip(made.tolist(), *pieces[self._sides[:, meeting]].tolist(), strict=True)]
-        for piece, a, b in meetings:
-            whole[piece] = best[piece] >= best[a] + best[b]
-            best[piece] = max(best[piece], best[a] + best[b])
-        for piece, a, b in reversed(meetings):
-            if whole[piece]:
-                whole[a] = whole[b] = True
-        meeting[meeting] = ~whole[made]
+        order = np.r_[np.delete(np.arange(len(ends)), made), made]  # a tree has its leaves first
+        small = Tree(len(ends) - len(made), *order.argsort()[pieces[self._sides[:, meeting]]])
+        inside = small.best_nodes(values[order])
+        meeting[meeting] = inside[small.left] != inside[small.right]
         return meeting
 
 

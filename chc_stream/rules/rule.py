@@ -39,9 +39,8 @@ class Commit:
 class Rule(ABC):
     """Every method only reads, so the same rule serves checkpoints and predictions."""
 
-    patience: ClassVar[int] = (
-        512  # `watch` must see this many waiting points before an answer of -1
-    )
+    # `watch` must see this many waiting points before an answer of -1.
+    patience: ClassVar[int] = 512
 
     @abstractmethod
     def afresh(self, summary: Summary, commit: Commit) -> Commit:

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from chc_stream.arrays import Floats, Ints, components, quantile_by, sum_by
+from chc_stream.arrays import Floats, Ints, components, drawn_evenly, quantile_by, sum_by
 from chc_stream.identity import Clusters
 from chc_stream.rules.novelty import NOVEL
 from chc_stream.summary.search import Index, distances_to
@@ -85,7 +85,7 @@ def has_moved(clusters: Clusters, summary: Summary, least_share: float) -> bool:
 
     # One sub-cluster can show a gain. A loss, or a slow drift, takes a whole region.
     count = int(np.clip(old.sum() / REGION, 2, MOST_REGIONS))
-    middles = np.unique(old.cumsum().searchsorted((np.arange(count) + 0.5) / count * old.sum()))
+    middles = np.unique(drawn_evenly(old, count))
     regions = Index(index.targets[middles]).nearest(index.targets)
     gained = surprising(old, total, 1 / 2).clip(0).sum()
     drifted = abs(surprising(sum_by(regions, old, 0), sum_by(regions, total, 0), 1 / 3)).sum()

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chc_stream.arrays import padded
 from chc_stream.rules import upkeep
 from chc_stream.rules.automatic import AutomaticChoice
 from chc_stream.state import State
@@ -18,7 +19,7 @@ def upgraded(old: Saved) -> Saved:
     n_seen, parameters, no_time = header["n_seen"], header["parameters"], np.full(len(ids), np.nan)
     centers = old["ledger_centers"]
     if parameters["sparse"]:  # it may have widened since the last commit
-        centers = np.pad(centers, ((0, 0), (0, old["table_leaders"].shape[1] - centers.shape[1])))
+        centers = padded(centers, old["table_leaders"].shape[1])
     return {
         **{
             f"{group}_{name}": np.empty(0)

@@ -9,6 +9,7 @@ from chc_stream.arrays import (
     Floats,
     Ints,
     earlier_equals,
+    equal_rows,
     first_rows,
     max_by,
     renumber,
@@ -27,12 +28,6 @@ SLACK, SURGE = 8, 3  # a leader takes this many points a window, and this many t
 APART = 3  # spreads, between two sub-clusters that may be two clusters
 WINDOW_CELLS = 1 << 23  # settling copies the window twice, so a very wide one settles early
 OPENS = -1  # the owner of a point that follows no leader
-
-
-def equal_rows(points: Floats) -> Ints:
-    """Number the distinct points in order of first appearance."""
-    seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points + 0.0], np.int64)
 
 
 def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]:

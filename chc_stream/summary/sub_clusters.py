@@ -6,7 +6,16 @@ from functools import cached_property
 import numpy as np
 
 from chc_ref.points import LARGEST
-from chc_stream.arrays import Floats, Ints, first_rows, max_by, min_by, squared_norms, sum_by
+from chc_stream.arrays import (
+    Floats,
+    Ints,
+    first_rows,
+    max_by,
+    min_by,
+    padded,
+    squared_norms,
+    sum_by,
+)
 
 EXAMPLE_WIDTH = 100  # with more features than this, the rounding of one hardly matters
 
@@ -68,10 +77,6 @@ class SubClusters:
 
     def widened(self, width: int) -> "SubClusters":
         """Add features that have been 0 so far."""
-
-        def padded(places: Floats, width: int) -> Floats:
-            return np.pad(places, ((0, 0), (0, width - places.shape[1])))
-
         leaders, offsets = padded(self.leaders, width), padded(self.offsets, width)
         examples = padded(self.examples, min(width, EXAMPLE_WIDTH))
         return replace(self, leaders=leaders, examples=examples, offsets=offsets)

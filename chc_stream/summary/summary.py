@@ -13,7 +13,7 @@ from typing import Self
 
 import numpy as np
 
-from chc_stream.arrays import Bools, Floats, Ints
+from chc_stream.arrays import Bools, Floats, Ints, padded
 from chc_stream.summary.leaders import Leaders
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
@@ -179,9 +179,8 @@ class Summary(ABC):
 
     def widened(self, width: int) -> Self:
         """Add features that have been 0 so far."""
-        zeros = (0, 0), (0, width - self.width)
         rows, owners = self.unsettled()
-        window = ((replace(rows, points=np.pad(rows.points, zeros)), owners),) * bool(len(rows))
+        window = ((replace(rows, points=padded(rows.points, width)), owners),) * bool(len(rows))
         return replace(self, window=window).restarted(self.settled.widened(width))
 
     def stretched(self, factors: Floats) -> Self:
