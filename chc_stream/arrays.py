@@ -42,27 +42,36 @@ def sum_by(groups: Ints, values: Floats, n_groups: int, weights: Floats | None =
 
 
 def max_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    """Find the largest value of each group, or of each column. NaN stands for none."""
-    if values.ndim == 2:
-        return np.column_stack([max_by(groups, column, n_groups) for column in values.T])
-    largest = np.full(n_groups, np.nan)
-    np.fmax.at(largest, groups, values)
-    return largest
+    """Find the largest value of each group. NaN stands for none."""
+    return reduced_into(np.full(n_groups, np.nan), np.fmax, groups, values)
 
 
 def min_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    return -max_by(groups, -values, n_groups)
+    return reduced_into(np.full(n_groups, np.nan), np.fmin, groups, values)
+
+
+def reduced_into(start: Floats, reduce: np.ufunc, groups: Ints, values: Floats) -> Floats:
+    """Combine each group's values, or its rows, with its entry in `start`."""
+    result = start.copy()
+    for into, column in zip(np.atleast_2d(result.T), np.atleast_2d(values.T), strict=True):
+        reduce.at(into, groups, column)  # many times faster than on whole rows
+    return result
 
 
 def first_rows(groups: Ints) -> Ints:
     """Find where each group first appears, in order of group."""
-    return np.unique(groups, return_index=True)[1]
+    first = np.full(groups.max(initial=-1) + 1, len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
+    return first[first < len(groups)]
 
 
 def equal_rows(points: Floats) -> Ints:
     """Number the distinct points in order of first appearance."""
+    points = points + 0.0  # -0.0 has other bits
+    if len(distinct(points.view(np.int64).sum(axis=1))) == len(points):
+        return np.arange(len(points))
     seen: dict[bytes, int] = {}
-    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points + 0.0], np.int64)
+    return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points], np.int64)
 
 
 def earlier_equals(values: Ints) -> Ints:
@@ -91,12 +100,26 @@ def refine(first: Ints, second: Ints) -> Ints:
 def distinct(values: Ints) -> Ints:
     """Sort, and drop repeats. For integers this is several times faster than `np.unique`."""
     ordered = np.sort(values)
-    return ordered[np.diff(ordered, prepend=ordered[:1] - 1) > 0]
+    return ordered[_differs_from_last(ordered)]
+
+
+def distinct_with_places(values: Ints) -> tuple[Ints, Ints]:
+    """Return the same, and the place of each value in it."""
+    order, places = values.argsort(), np.empty(len(values), np.int64)
+    first = _differs_from_last(ordered := values[order])
+    places[order] = first.cumsum() - 1
+    return ordered.compress(first), places
+
+
+def _differs_from_last(values: Ints) -> Bools:
+    differs = np.empty(len(values), bool)
+    differs[:1], differs[1:] = True, values[1:] != values[:-1]
+    return differs
 
 
 def follow(parents: Ints) -> Ints:
     """Find the root of every node of a forest. A root is its own parent."""
-    while ((further := parents[parents]) != parents).any():
+    while (further := parents[parents]).tobytes() != parents.tobytes():
         parents = further
     return parents
 
@@ -107,7 +130,7 @@ def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
     SciPy's function spends longer on checking graphs this small than this does in all.
     """
     roots = np.arange(n_nodes)
-    while (apart := a != b).any():
+    while len(apart := (a != b).nonzero()[0]):
         a, b = a[apart], b[apart]
         np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
         roots = follow(roots)

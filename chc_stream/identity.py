@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, min_by, sum_by
+from chc_stream.arrays import Floats, Ints, distinct, distinct_with_places, min_by, sum_by
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -114,8 +114,9 @@ class Clusters:
         label_of: dict[int, int] = {}
         parents: dict[int, tuple[int, float]] = {}
         changes: dict[tuple[Kind, int], list[int]] = {}
-        faded = self._faded(table)
-        for old, group, weight in self._overlaps(table, groups):
+        then, now = self.survivors(table)
+        faded = self._faded(then, table, now)
+        for old, group, weight in self._overlaps(then, groups[now]):
             parents.setdefault(group, (old, weight))
             if old not in heirs:
                 heirs[old] = group
@@ -162,7 +163,7 @@ class Clusters:
         """Note labels as used. Only those that could be given again need be remembered."""
         if not names:
             return self
-        used = np.union1d(self.used, names)
+        used = distinct(np.append(self.used, names))
         used = used[used >= self.next_label]
         unbroken = int((used == self.next_label + np.arange(len(used))).sum())
         if unbroken == len(used):
@@ -171,9 +172,8 @@ class Clusters:
         kept = np.isin(used, np.r_[places, self.labels])
         return replace(self, used=used[kept | (used == used[-1])])
 
-    def _faded(self, table: SubClusters) -> set[int]:
+    def _faded(self, then: Ints, table: SubClusters, now: Ints) -> set[int]:
         """Return the labels that have little left. If a neighbour takes that in, it is a death."""
-        then, now = self.survivors(table)
         if (table.counts[now] >= self.counts[then]).all():
             return set()
         labels, which = np.unique(self.labels[then], return_inverse=True)
@@ -182,15 +182,14 @@ class Clusters:
         )
         return set(labels[(after < before) & (sum_by(which, table.sizes[now], 0) < FADED)].tolist())
 
-    def _overlaps(self, table: SubClusters, groups: Ints) -> list[tuple[int, int, float]]:
-        """List (old label, group, weight that they share), the heaviest first."""
-        then, now = self.survivors(table)
-        both = (self.labels[then] >= 0) & (groups[now] >= 0)
-        then, now = then[both], now[both]
-        pairs, which = np.unique(self.labels[then] * len(table) + groups[now], return_inverse=True)
+    def _overlaps(self, then: Ints, groups: Ints) -> list[tuple[int, int, float]]:
+        """List (old label, group, weight that they share) for these rows, the heaviest first."""
+        both, count = (self.labels[then] >= 0) & (groups >= 0), groups.max(initial=0) + 1
+        then, groups = then[both], groups[both]
+        pairs, which = distinct_with_places(self.labels[then] * count + groups)
         weights = sum_by(which, self.counts[then], len(pairs))
         order = np.argsort(-weights, kind="stable")
-        old, new = np.divmod(pairs[order], len(table))
+        old, new = np.divmod(pairs[order], count)
         return list(zip(old.tolist(), new.tolist(), weights[order].tolist(), strict=True))
 
 

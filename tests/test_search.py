@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
+from chc_stream.summary.others import nearest_others
 from chc_stream.summary.search import Index
 
 KINDS = {
@@ -21,7 +22,7 @@ KINDS = {
 }
 kinds = pytest.mark.parametrize("kind", KINDS)
 shapes = pytest.mark.parametrize(
-    ("size", "width"), [(2, 2), (40, 1), (40, 64), (320, 1), (320, 2), (320, 3), (320, 5), (320, 8)]
+    ("size", "width"), [(2, 2), (40, 1), (40, 64), *((320, width) for width in (1, 2, 3, 5, 8, 40))]
 )
 
 
@@ -80,16 +81,33 @@ def test_ranked_distances(kind, size, width):
 @kinds
 @pytest.mark.parametrize("width", [2, 8, 64])
 def test_neighbors_are_good_to_a_few_digits(kind, width):
-    targets = KINDS[kind](np.random.default_rng(width), (200, width))
+    targets = KINDS[kind](np.random.default_rng(width), (320, width))
     targets[:10] = targets[10:20] * (1 + np.logspace(-12, -1, 10)[:, None])
-    true = cdist(targets, targets, "sqeuclidean") + np.diag(np.full(200, np.inf))
-    rows, squares = Index(targets).neighbors(7)
+    true = cdist(targets, targets, "sqeuclidean") + np.diag(np.full(320, np.inf))
+    rows, squares = nearest_others(targets, 7)
     np.testing.assert_allclose(squares, np.take_along_axis(true, rows, 1), 1e-3)
     np.testing.assert_allclose(np.sort(squares), np.sort(true)[:, :7], 1e-3)
 
 
+def test_neighbors_stay_good_among_many_targets():
+    targets = np.random.default_rng(0).normal(size=(9000, 40))
+    true = np.sort(cdist(targets[:500], targets, "sqeuclidean"))[:, 1:8]
+    np.testing.assert_allclose(np.sort(nearest_others(targets, 7)[1][:500]), true, 1e-4)
+
+
+@pytest.mark.parametrize("far", [1e14, 1e25, 1e140])
+def test_a_point_far_beyond_all_targets_finds_the_nearest(far):
+    targets, points, _ = sample("spread", 320, 40)
+    index, points = Index(targets), far * points[:20]
+    nearest = np.argmin([[dist(x, t) for t in targets.tolist()] for x in points.tolist()], axis=1)
+    assert [index.nearest_one(x)[0] for x in points.tolist()] == nearest.tolist()
+    assert index.nearest(points).tolist() == nearest.tolist()
+    assert index.first_within(points, far).tolist() == [-1] * 20
+    assert index.first_within(points, 100 * far).tolist() == [0] * 20
+
+
 @pytest.mark.parametrize("kind", ["spread", "ties", "far apart"])
-@pytest.mark.parametrize("width", [2, 8])
+@pytest.mark.parametrize("width", [2, 8, 40])
 def test_targets_added_between_searches_are_found(kind, width):
     targets, points, distances = sample(kind, 400, width)
     index, radius = Index(targets[:0]), np.quantile(distances[distances > 0], 0.01)

@@ -9,6 +9,7 @@ from chc_stream.grain.reading import Reading
 from chc_stream.partition.graph import CLEAR, WORTH
 from chc_stream.summary.bunches import FEW
 from chc_stream.summary.links import RIVALS
+from chc_stream.summary.others import nearest_others
 from chc_stream.summary.search import Index, distances_to
 
 
@@ -33,7 +34,7 @@ def without_piles(read: Reading) -> Reading:
         return read  # too few are free to stand for the rest
     index, stand_ins = Index(centers[free]), np.arange(len(centers))
     nearest = index.nearest(centers[piled])
-    around = index.neighbors(RIVALS)[1].max(axis=1)[nearest] ** 0.5
+    around = nearest_others(index.targets, RIVALS)[1].max(axis=1)[nearest] ** 0.5
     beside = distances_to(centers[piled], index.targets[nearest]) <= 2 * around
     stand_ins[np.flatnonzero(piled)[beside]] = free[nearest[beside]]
     kept, new_rows = np.unique(stand_ins, return_inverse=True)

@@ -74,8 +74,9 @@ def choose_in(fine: Valleys, wishes: Wishes, in_use: Ints | None) -> Choice:
         made = [*candidates.tree_cuts(graph, trees), *candidates.valley_cuts(graph, landscapes)]
     else:
         made = [*given.at_threshold(graph, fine, wishes.threshold, wishes.reach)]
-    if wishes.steady and in_use is not None:
-        made.insert(0, ("as before", graph.dissolve(in_use, in_use < 0)))
+    incumbent = in_use if wishes.steady else None
+    if incumbent is not None:
+        made.insert(0, ("as before", graph.dissolve(incumbent, incumbent < 0)))
     islands = unity.islands(fine, in_use)
     cuts = {labels.tobytes(): labels for _, labels in made}  # many are equal
     cuts = {key: graph.absorb(refine(labels, islands)) for key, labels in cuts.items()}
@@ -85,9 +86,10 @@ def choose_in(fine: Valleys, wishes: Wishes, in_use: Ints | None) -> Choice:
 
     # 3. DSV picks one.
     names, every, votes = _distinct(made)
-    labellings, report = _judge(graph, names, every, votes, given.eligible(graph, every, k))
-    best = report.best or 0
-    if report.names[0].endswith("as before") and report.support[0] >= STEADY * report.support[best]:
+    eligible = given.eligible(graph, every, k)
+    labellings, report = _judge(graph, names, every, votes, eligible)
+    best, defended = report.best or 0, incumbent is not None and eligible[0] == 0
+    if defended and report.support[0] >= STEADY * report.support[best]:
         best = 0
     labels = labellings[best]
 

@@ -111,7 +111,7 @@ def at_threshold(
         owners[order] = Leaders(centers[:0], eps).find_or_open_many(centers[order], graph.size)
         counts = sum_by(owners, weights, 0)
         means = sum_by(owners, centers, len(counts), weights / counts[owners])
-        links = compete(centers, weights, owners, means, eps, reach)
+        links = Links.total(*compete(centers, weights, owners, means, eps, reach))
         # The rule leaves crumbs at a cluster's edge.
         labels = graph.absorb(
             merge_strong(links, counts, threshold)[owners], graph.table.sizes.sum() / 100

@@ -41,7 +41,7 @@ class Graph:
         counts = [RIVALS // 4] * (not self.flat) + [RIVALS // 2, RIVALS]
         self.links_by_rivals = {n: compete_widely(near, self.weights, n) for n in counts}
         self.links = self.links_by_rivals[RIVALS]
-        self.log_lengths = np.log(near.squares_along(self.links.x, self.links.y, RIVALS))
+        self.log_lengths = np.log(near.squares_along(RIVALS))
 
     def dimension_of(self, rows: Ints, reach: int) -> float:
         """Estimate how many directions some rows fill, out to so many neighbours."""
@@ -61,16 +61,23 @@ class Graph:
         trusted = many | far | (spread & (not self.flat))
         return (nearest > CLEAR**2 * near.variances) & (sizes >= LEAST) & trusted
 
-    def neighborhoods(self, points: float) -> tuple[Floats, Floats]:
-        """Return the mean squared distance to the nearest so many points, and their weight."""
+    @cached_property
+    def _outwards(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """From each sub-cluster itself outwards: squares, weights, evidence and its running sum."""
         near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
         alone, others = self._alone, np.maximum(sizes - 1, 0)  # a point is not its own neighbour
         squares = np.c_[np.where(alone, near.variances + 1e-20, nearest), near.squares]
         own = np.where(alone, others, np.minimum(others, self.evidence))
         evidence = np.c_[own, self.evidence[near.rows]] + 1e-12
-        used = np.clip((points - evidence.cumsum(axis=1)) / evidence + 1, 0, 1)
         weights = np.c_[self.weights * others / sizes, self.weights[near.rows]]
-        return np.average(squares, 1, used * evidence), (used * weights).sum(axis=1) + 1e-100
+        return squares, weights, evidence, evidence.cumsum(axis=1)
+
+    def neighborhoods(self, points: float) -> tuple[Floats, Floats]:
+        """Return the mean squared distance to the nearest so many points, and their weight."""
+        squares, weights, evidence, so_far = self._outwards
+        used = ((points - so_far) / evidence + 1).clip(0, 1)
+        mean = np.vecdot(used * evidence, squares) / np.vecdot(used, evidence)
+        return mean, np.vecdot(used, weights) + 1e-100
 
     def absorb(self, labels: Ints, least: float = 0) -> Ints:
         """Dissolve the groups that are too light to be clusters."""

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from chc_stream.arrays import Bools, Floats, Ints, first_rows, follow, max_by, renumber, sum_by
+from chc_stream.arrays import Bools, Floats, Ints, first_rows, follow, renumber, sum_by
 from chc_stream.summary.links import RIVALS, Links
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
@@ -116,31 +116,20 @@ class LinkTree(Tree):
         m = n = len(counts)
         weights, (leaving, heaviest) = np.r_[counts, np.zeros(m)], np.zeros((2, 2 * m))
         leaving[:m] = sum_by(links.x, links.weights, m) + sum_by(links.y, links.weights, m)
-        merges = [(links.x[:0], links.y[:0], links.weights[:0])]
+        merges, into = [(links.x[:0], links.y[:0], links.weights[:0])], np.arange(2 * m)
+        # Equal strengths are told apart by a scatter, or a lattice would take a round a merge.
+        scatter = 1 + 1e-12 * (np.arange(len(links.x)) * 0.6180339887 % 1)
         while len(links.x):
-            x, y = links.x, links.y
-            strengths = links.weights / weights[x] / weights[y]
-            # Equal strengths are told apart by a scatter, or a lattice would take a round a merge.
-            keys = strengths * (1 + 1e-12 * (np.arange(len(x)) * 0.6180339887 % 1))
-            strongest = np.fmax(max_by(x, keys, n), max_by(y, keys, n))
-            mutual = np.flatnonzero((keys == strongest[x]) & (keys == strongest[y]))
-            if (np.bincount(np.concatenate([x[mutual], y[mutual]])) > 1).any():
-                mutual = mutual[:1]
-            a, b, inner, new = (
-                x[mutual],
-                y[mutual],
-                links.weights[mutual],
-                n + np.arange(len(mutual)),
-            )
-            weights[new], leaving[new] = (
-                weights[a] + weights[b],
-                leaving[a] + leaving[b] - 2 * inner,
-            )
+            strengths = links.weights / weights[links.x] / weights[links.y]
+            mutual = _strongest_at_both_ends(links, strengths * scatter[: len(strengths)], n)
+            a, b, inner = links.x[mutual], links.y[mutual], links.weights[mutual]
+            new = slice(n, n + len(mutual))
+            weights[new] = weights[a] + weights[b]
+            leaving[new] = leaving[a] + leaving[b] - 2 * inner
             heaviest[new] = np.maximum(np.maximum(heaviest[a], heaviest[b]), inner)
             merges.append((a, b, strengths[mutual]))
-            into = np.arange(n)
-            into[a] = into[b] = new
-            links, n = links.moved(into), n + len(new)
+            into[a] = into[b] = into[new]
+            links, n = links.moved(into), new.stop
         left, right, strengths = map(np.concatenate, zip(*merges, strict=True))
         leaving, heaviest = leaving[:n].clip(0), heaviest[:n]
         necks = np.divide(leaving, heaviest, np.full(n, np.inf), where=heaviest > 0)
@@ -149,6 +138,15 @@ class LinkTree(Tree):
     def roots(self) -> Ints:
         """Return, for each sub-cluster, the top of its piece of the tree."""
         return follow(self._parents)[: self.leaves]
+
+
+def _strongest_at_both_ends(links: Links, strengths: Floats, n_nodes: int) -> Ints:
+    strongest = np.zeros(n_nodes)
+    np.maximum.at(strongest, links.x, strengths)
+    np.maximum.at(strongest, links.y, strengths)
+    (mutual,) = (strengths == np.maximum(strongest[links.x], strongest[links.y])).nonzero()
+    ends = np.concatenate([links.x[mutual], links.y[mutual]])
+    return mutual if np.count_nonzero(np.bincount(ends)) == len(ends) else mutual[:1]
 
 
 def linkage(tree: LinkTree, table: SubClusters) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from chc_stream.arrays import Floats, Ints, first_rows, squared_norms, sum_by
 from chc_stream.summary.leaders import Leaders
-from chc_stream.summary.links import Links, compete
+from chc_stream.summary.links import Links, Votes, compete
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Summary
 
@@ -102,7 +102,7 @@ class FixedRadius(Summary):
             weights += proxies
         return Links.sum([*parts, self._votes(points, weights, owners, self.table)])
 
-    def _votes(self, points: Floats, weights: Floats, owners: Ints, table: SubClusters) -> Links:
+    def _votes(self, points: Floats, weights: Floats, owners: Ints, table: SubClusters) -> Votes:
         return compete(points, weights, owners, table.centers, self.eps, self.reach)
 
     def _forgotten_per_kept(self, weights: Floats, owners: Ints, left: float) -> Floats:

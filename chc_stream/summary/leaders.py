@@ -20,7 +20,7 @@ class Leaders:
         self.index, self.radius = Index(positions), radius
         # With few features, one dict lookup finds the only leaders worth measuring.
         self._cells: dict[tuple[float, ...], list[tuple[int, tuple[float, ...]]]] = {}
-        self._cell_of = radius.__rfloordiv__
+        self._middle = self.index.width // 2  # a key is the first, middle and last coordinate
         self._filed = 0
         # Filing costs about as much as this many lookups, which batches seldom make.
         self._until_filing = len(positions) / 2 if self.index.width <= GRID_WIDTH else inf
@@ -33,7 +33,8 @@ class Leaders:
         for j, leader in enumerate(self.index.targets[self._filed :].tolist(), self._filed):
             spans = [{(v + s) // r for s in (-r, -r / 2, 0, r / 2, r)} for v in leader]
             for cell in product(*spans):
-                self._cells.setdefault(cell, []).append((j, tuple(leader)))
+                key = cell[0], cell[self._middle], cell[-1]
+                self._cells.setdefault(key, []).append((j, tuple(leader)))
             self._filed = j + 1
 
     def find(self, point: Sequence[float], among: int) -> int:
@@ -43,9 +44,11 @@ class Leaders:
         else:
             if self._filed < among:
                 self._file_in_cells()
-            if len(cell := self._cells.get(tuple(map(self._cell_of, point)), ())) <= CROWDED:
+            r = self.radius
+            cell = self._cells.get((point[0] // r, point[self._middle] // r, point[-1] // r), ())
+            if len(cell) <= CROWDED:
                 for j, leader in cell:
-                    if dist(point, leader) < self.radius and j < among:
+                    if dist(point, leader) < r and j < among:
                         return j
                 return -1
         j = self.index.first_one_within(point, self.radius) if among else -1

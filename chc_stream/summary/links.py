@@ -6,11 +6,13 @@ from functools import cached_property
 import numpy as np
 
 from chc_ref.competition import LEAST_DISTANCE, link_weight
-from chc_stream.arrays import Floats, Ints, components, sum_by
+from chc_stream.arrays import Floats, Ints, components, distinct_with_places, sum_by
 from chc_stream.summary.neighbors import Neighbors
 from chc_stream.summary.search import Index, distances_to
 
 RIVALS = 12  # the paper's one rival is enough only with many points to a centre
+
+Votes = tuple[Ints, Ints, Floats]  # two rows and a weight, not yet added up by pair
 
 
 @dataclass(frozen=True)
@@ -29,25 +31,23 @@ class Links:
     def total(cls, a: Ints, b: Ints, weights: Floats) -> "Links":
         """Add up weights by pair. Loops, and pairs that name row -1, are dropped."""
         x, y = np.minimum(a, b), np.maximum(a, b)
-        kept = (x >= 0) & (x != y) & (weights != 0)
-        pairs, which = np.unique(x[kept] << 32 | y[kept], return_inverse=True)
+        (kept,) = ((x >= 0) & (x != y) & (weights != 0)).nonzero()
+        pairs, which = distinct_with_places((x << 32 | y)[kept])
         return cls(pairs >> 32, pairs & 0xFFFFFFFF, sum_by(which, weights[kept], len(pairs)))
 
     @classmethod
-    def sum(cls, parts: "list[Links]") -> "Links":
-        """Add up links, some of which may take weight away. Only positive ones remain."""
-        links = cls.total(
-            *map(np.concatenate, zip(*((p.x, p.y, p.weights) for p in parts), strict=True))
-        )
+    def sum(cls, parts: list[Votes]) -> "Links":
+        """Add up votes, some of which may take weight away. Only positive links remain."""
+        links = cls.total(*map(np.concatenate, zip(*parts, strict=True)))
         kept = links.weights > 0
         return cls(links.x[kept], links.y[kept], links.weights[kept])
 
     @cached_property
-    def both_ways(self) -> tuple[Ints, Ints, Floats]:
+    def both_ways(self) -> Votes:
         return np.r_[self.x, self.y], np.r_[self.y, self.x], np.tile(self.weights, 2)
 
-    def scaled(self, factor: float) -> "Links":
-        return Links(self.x, self.y, self.weights * factor)
+    def scaled(self, factor: float) -> Votes:
+        return self.x, self.y, self.weights * factor
 
     def moved(self, new_rows: Ints) -> "Links":
         """Follow the sub-clusters to their new rows."""
@@ -56,17 +56,17 @@ class Links:
 
 def compete(
     points: Floats, weights: Floats, owners: Ints, centers: Floats, eps: float, reach: float
-) -> Links:
+) -> Votes:
     """Let each point strengthen the link between its own centre and the nearest other."""
     if len(centers) < 2 or eps == 0:
-        return Links.empty()
+        return owners[:0], owners[:0], weights[:0]
     rivals = Index(centers).nearest(points, skip=owners)
     limit = reach * eps
     d = np.maximum(
         *(distances_to(points, centers.take(j, axis=0), limit) for j in (owners, rivals))
     )
     gains = weights * link_weight(np.maximum(d, LEAST_DISTANCE * eps), eps)
-    return Links.total(owners, rivals, np.where(d <= limit, gains, 0))
+    return owners, rivals, np.where(d <= limit, gains, 0)
 
 
 def compete_widely(near: Neighbors, weights: Floats, rivals: int = RIVALS) -> Links:

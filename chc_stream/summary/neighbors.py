@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, components
-from chc_stream.summary.search import Index
+from chc_stream.arrays import Floats, Ints, components, distinct_with_places
+from chc_stream.summary.others import nearest_others
 from chc_stream.summary.sub_clusters import SubClusters
 
 NEIGHBORS = 32  # enough for the smoothest density
@@ -25,7 +25,7 @@ class Neighbors:
         if len(table) < 2:
             none = np.empty((len(table), 0))
             return cls(none.astype(np.int64), none, table.variances, 1.0)
-        rows, squares = Index(table.centers).neighbors(min(count, len(table) - 1))
+        rows, squares = nearest_others(table.centers, min(count, len(table) - 1))
         squares += (table.variances[:, None] + table.variances[rows]) / 2
         order = squares.argsort(axis=1, kind="stable")
         rows, squares = np.take_along_axis(rows, order, 1), np.take_along_axis(squares, order, 1)
@@ -36,11 +36,13 @@ class Neighbors:
             rows, squares.clip(low, high) / unit, table.variances.clip(0, high) / unit, unit**0.5
         )
 
-    def squares_along(self, x: Ints, y: Ints, count: int) -> Floats:
-        """Return the squared lengths of all pairs `x < y` among the nearest `count`, in order."""
+    def squares_along(self, count: int) -> Floats:
+        """Return the squared lengths of all pairs among the nearest `count`, in order of pair."""
         own, rows = np.arange(len(self.rows))[:, None], self.rows[:, :count]
-        pairs, squares = np.minimum(own, rows) << 32 | np.maximum(own, rows), np.empty(len(x))
-        squares[(x << 32 | y).searchsorted(pairs)] = self.squares[:, :count]
+        pairs = np.minimum(own, rows) << 32 | np.maximum(own, rows)
+        pairs, places = distinct_with_places(pairs.ravel())
+        squares = np.empty(len(pairs))
+        squares[places] = self.squares[:, :count].ravel()
         return squares
 
     def connected(self, squares: Floats | float) -> Ints:

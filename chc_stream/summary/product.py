@@ -8,36 +8,56 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from chc_stream.arrays import Floats, Values, squared_norms
+from chc_stream.arrays import Floats, Ints, Values, squared_norms
 
 NARROW = 32  # up to this many features, arrays are faster when stored by column
+SPARE = 1e4  # double precision can afford to lose this factor
+HUGE = 1e30  # a square that single precision can still work with
+
+
+def _origin_for(targets: Floats, spare: float) -> Floats:
+    """Return the targets' middle, or zero if that is not much further off than they are."""
+    if len(sample := targets[:: len(targets) // 16 + 1]):
+        middle = np.sort(sample, axis=0)[len(sample) // 2]
+        spread = np.sort(squared_norms(sample - middle))[len(sample) // 2]
+        if middle @ middle >= spare * spread:
+            return np.asarray(middle)
+    return np.zeros(targets.shape[1])
 
 
 class Product:
     """A point's score for a target is |x - t|² - |x|², the product of [x, 1] and [-2t, |t|²].
 
-    That loses digits far from the origin, so the origin is moved into the data. Single
+    That loses digits far from the origin, so the origin is then moved into the data. Single
     precision is twice as fast; what overflows or vanishes in it is left in doubt.
     """
 
+    @np.errstate(over="ignore", invalid="ignore")
     def __init__(self, targets: Floats, single: bool = False) -> None:
         self._size, width = targets.shape
-        sample = targets[:: self._size // 16 + 1] if self._size else np.zeros((1, width))
-        self._shift = np.append(np.sort(sample, axis=0)[len(sample) // 2], 0)  # of [x, 1]
-        self._origin, self._pack = tuple(self._shift[:-1].tolist()), Struct(f"{width + 1}d").pack
-        precision = np.float32 if single else np.float64
+        self._single, precision = single, np.float32 if single else np.float64
+        origin = _origin_for(targets, 1 if single else SPARE)
+        self._shift = np.append(origin, 0) if origin.any() else None  # of [x, 1]
+        self._origin, self._pack = tuple(origin.tolist()), Struct(f"{width + 1}d").pack
         self._order: Literal["F", "C"] = "F" if width <= NARROW else "C"
-        self._terms = np.empty((self._size, width + 1), precision, self._order)
+        self._terms: NDArray[Any] = np.empty((self._size, width + 1), precision, self._order)
         self._write(targets, self._terms)
         self._error = (2 if single else 16) * (width + 4) * float(np.finfo(precision).eps)
         self._floor = 0.0
         if single:
-            self._floor = 1e-30 if self._terms[:, -1].max(initial=0) < 1e30 else inf
+            self._floor = 1 / HUGE if self._terms[:, -1].max(initial=0) < HUGE else inf
+
+    def _place(self, points: Floats, rows: NDArray[Any]) -> Floats:
+        """Write the points, from the origin in use, into all but the last column. Return |x|²."""
+        if self._shift is None:
+            rows[..., :-1] = points
+        else:
+            np.subtract(points, self._shift[:-1], out=rows[..., :-1])
+        return squared_norms(rows[..., :-1]).astype(float, copy=False)
 
     def _write(self, targets: Floats, terms: NDArray[Any]) -> None:
-        shifted = np.subtract(targets, self._shift[:-1], out=terms[..., :-1])
-        terms[..., -1] = squared_norms(shifted)
-        shifted *= -2
+        terms[..., -1] = self._place(targets, terms) / -2
+        terms *= -2
 
     def add(self, target: Floats) -> None:
         if self._size == len(self._terms):
@@ -49,17 +69,30 @@ class Product:
 
     def scores(self, points: Floats) -> tuple[NDArray[Any], Floats]:
         """Return every point's score for every target, and each |x|²."""
-        rows = np.empty((len(points), len(self._shift)), self._terms.dtype, self._order)
-        rows[:, -1] = 1
-        shifted = np.subtract(points, self._shift[:-1], out=rows[:, :-1])
-        norms = squared_norms(shifted).astype(float, copy=False)
+        rows = np.empty((len(points), self._terms.shape[1]), self._terms.dtype, self._order)
+        rows[:, -1], norms = 1, self._place(points, rows)
         return rows @ self._terms[: self._size].T, norms
+
+    def squares_among(self, rows: slice | Ints) -> tuple[NDArray[Any], Floats]:
+        """Return the squared distances from these targets to all, and each |x|²."""
+        doubled, norms = self._terms[: self._size, :-1], self._terms[: self._size, -1].copy()
+        squares = doubled[rows] @ doubled.T  # for all rows at once, NumPy does half the work
+        squares *= -0.5
+        squares += norms
+        squares += norms[rows, None]
+        return squares, norms[rows].astype(float)
 
     def scores_one(self, point: Sequence[float]) -> tuple[Floats, float]:
         """Do the same for one point, in the fewest calls of NumPy. Spare rows are scored too."""
         length = dist(point, self._origin)
-        row = np.frombuffer(self._pack(*point, 1.0)) - self._shift
-        return self._terms.dot(row), length * length
+        row, norm = np.frombuffer(self._pack(*point, 1.0)), length * length
+        if self._shift is not None:
+            row = row - self._shift
+        if not self._single:
+            return self._terms.dot(row), norm
+        if norm + self._floor < HUGE:
+            return self._terms.dot(row.astype(np.float32)), norm
+        return np.zeros(self._size), inf
 
     def slack(self, norms: Values, scores: Values) -> Values:
         """Return how far apart two scores of about this size must be, for their order to hold."""

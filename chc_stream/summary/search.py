@@ -51,6 +51,10 @@ class Index:
     def targets(self) -> Floats:
         return self._targets[: self.size]
 
+    @property
+    def repays_single(self) -> bool:
+        return NARROW < self.width <= SINGLE_WIDTH and self.size > FEW
+
     @cached_property
     def _double(self) -> Product:
         return Product(self.targets)
@@ -60,12 +64,12 @@ class Index:
         return Product(self.targets, single=True)
 
     @cached_property
-    def _tree(self) -> KDTree:
+    def tree(self) -> KDTree:
         return KDTree(self.targets, leafsize=24, balanced_tree=False, compact_nodes=False)
 
     @cached_property
     def _raster(self) -> Raster:
-        return Raster(self._tree)
+        return Raster(self.tree)
 
     def extended(self, targets: Floats) -> "Index":
         """Return an index of more targets, these first. What the raster has learned is kept."""
@@ -82,20 +86,23 @@ class Index:
         self.size += 1
         if "_double" in self.__dict__:
             self._double.add(self.targets[-1])
-        self.__dict__.pop("_tree", None)
+        self.__dict__.pop("tree", None)
         self.__dict__.pop("_single", None)
 
     def distance(self, point: Sequence[float], row: int) -> float:
         return dist(point, self._targets[row].tolist())
 
-    def nearest_one(self, point: Sequence[float]) -> tuple[int, float]:
+    def nearest_one(self, point: Sequence[float], precisely: bool = False) -> tuple[int, float]:
         """Return what `nearest` would for one point, and the distance."""
-        product = self._double
+        single = self.repays_single and not precisely
+        product = self._single if single else self._double
         scores, norm = product.scores_one(point)
         best = int(scores.argmin())
         least, scores[best] = scores.item(best), inf
         bound = least + product.slack(norm, least)
-        if scores.item(scores.argmin()) <= bound:
+        if not scores.item(scores.argmin()) > bound:
+            if single:
+                return self.nearest_one(point, precisely=True)
             close = sorted([best, *np.flatnonzero(scores <= bound).tolist()])
             best = min(close, key=partial(self.distance, point))
         return best, self.distance(point, best)
@@ -166,14 +173,14 @@ class Index:
     def _nearest_by_raster(self, points: Floats) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
         for block in blocks(len(points), 32):
-            found[block], sure[block] = self._raster.nearest(points[block], self._tree)
+            found[block], sure[block] = self._raster.nearest(points[block], self.tree)
         if not sure.all():
             rest = np.flatnonzero(~sure)
             found[rest], sure[rest] = self._nearest_by_tree(points[rest], None)
         return found, sure
 
     def _nearest_by_tree(self, points: Floats, skip: Ints | None) -> tuple[Ints, Bools]:
-        distances, found = map(np.asarray, self._tree.query(points, 2 if skip is None else 3))
+        distances, found = map(np.asarray, self.tree.query(points, 2 if skip is None else 3))
         best, least, second = found[:, 0], distances[:, 0], distances[:, 1]
         if skip is not None:
             first_out = best == skip
@@ -185,18 +192,17 @@ class Index:
     def _nearest_by_product(
         self, points: Floats, skip: Ints | None, single: bool
     ) -> tuple[Ints, Bools]:
-        found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
+        found, (least, second, norms) = np.empty(len(points), np.int64), np.empty((3, len(points)))
         product = self._single if single else self._double
         for block in self._blocks(len(points)):
-            scores, norms = product.scores(points[block])
+            scores, norms[block] = product.scores(points[block])
             flat, starts = scores.ravel(), np.arange(0, scores.size, self.size)
             if skip is not None:
                 flat[starts + skip[block]] = np.inf
-            found[block] = scores.argmin(axis=1)
-            best = starts + found[block]
-            least, flat[best] = flat[best], np.inf
-            second = np.minimum.reduceat(flat, starts)  # several times as fast as `min` by row
-            sure[block] = second > least + product.slack(norms, least)
+            best = starts + scores.argmin(axis=1, out=found[block])
+            least[block], flat[best] = flat[best], np.inf
+            second[block] = np.minimum.reduceat(flat, starts)  # faster than `min` by row
+        sure = second > least + product.slack(norms, least)
         if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
             rest_skip = None if skip is None else skip[rest]
             found[rest], sure[rest] = self._nearest_by_product(points[rest], rest_skip, False)
@@ -204,10 +210,10 @@ class Index:
 
     def first_within(self, points: Floats, radius: float) -> Ints:
         """Find each point's first target that is nearer than `radius`; -1 if none is."""
-        search = (
-            self._first_by_tree if self.width <= 3 and self.size > FEW else self._first_by_product
-        )
-        found, sure = search(points, radius)
+        if self.width <= 3 and self.size > FEW:
+            found, sure = self._first_by_tree(points, radius)
+        else:
+            found, sure = self._first_by_product(points, radius, self.repays_single)
         doubtful = np.flatnonzero(~sure)
         for block in blocks(len(doubtful), self.size):
             rows = doubtful[block]
@@ -219,7 +225,7 @@ class Index:
 
     def _first_by_tree(self, points: Floats, radius: float) -> tuple[Ints, Bools]:
         # Leaders lie a radius apart, so only a few can be this near to one point.
-        answer = self._tree.query(points, 2 * self.width + 1, 0, 2, radius * (1 + CLOSE))
+        answer = self.tree.query(points, 2 * self.width + 1, 0, 2, radius * (1 + CLOSE))
         distances, found = map(np.asarray, answer)
         first = found.argmin(axis=1)  # the tree pads its answer with `size`, at infinity
         rows = np.arange(len(points))
@@ -227,50 +233,19 @@ class Index:
         clear = (distances[rows, first] < radius * (1 - CLOSE)) & (found[:, -1] == self.size)
         return np.where(none, -1, found[rows, first]), none | clear
 
-    def _first_by_product(self, points: Floats, radius: float) -> tuple[Ints, Bools]:
-        found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
-        for block in blocks(len(points), self.size):
-            scores, norms = self._double.scores(points[block])
-            bound = radius * radius - norms
-            slack = self._double.slack(norms, bound)
-            first = (scores <= (bound + slack)[:, None]).argmax(axis=1)
-            score = scores[np.arange(len(scores)), first]
-            none = score > bound + slack
-            found[block], sure[block] = np.where(none, -1, first), none | (score < bound - slack)
-        return found, sure
-
     @np.errstate(over="ignore", invalid="ignore")
-    def neighbors(self, count: int) -> tuple[Ints, Floats]:
-        """List each target's `count` nearest others, in any order, with squared distances.
-
-        These only weigh links, so they are good to a few digits and ties fall anywhere.
-        """
-        rows = np.arange(self.size)
-        if self.width <= TREE_WIDTH:
-            distances, found = map(np.asarray, self._tree.query(self.targets, count + 1))
-            others = found != rows[:, None]
-            others[others.all(axis=1), -1] = False  # its twins crowded the target itself out
-            return found[others].reshape(-1, count), distances[others].reshape(-1, count) ** 2
-        found, squares = np.empty((self.size, count), np.int64), np.empty((self.size, count))
-        for block in self._blocks(self.size):
-            every = self._squares_to_others(rows[block], NARROW < self.width <= SINGLE_WIDTH)
-            found[block] = np.argpartition(every, count - 1, axis=1)[:, :count]
-            squares[block] = np.take_along_axis(every, found[block], axis=1)
-        return found, squares
-
-    def _squares_to_others(self, rows: Ints, single: bool) -> Floats:
-        """Measure from these targets to all the others; again, where rounding blurs the least."""
-        product, own = self._single if single else self._double, np.arange(len(rows))
-        squares, norms = product.scores(self.targets[rows])
-        squares += norms.astype(squares.dtype)[:, None]
-        squares[own, rows] = np.inf
-        clear = squares.min(axis=1) >= 100 * product.slack(norms, 0 * norms)
-        if len(blurred := np.flatnonzero(~clear)):
-            squares, again = squares.astype(float, copy=False), rows[blurred]
-            squares[blurred] = (
-                self._squares_to_others(again, single=False)
-                if single and len(again) > HANDFUL
-                else cdist(self.targets[again], self.targets, "sqeuclidean")
-            )
-            squares[blurred, again] = np.inf
-        return squares
+    def _first_by_product(self, points: Floats, radius: float, single: bool) -> tuple[Ints, Bools]:
+        found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
+        product = self._single if single else self._double
+        for block in self._blocks(len(points)):
+            scores, norms = product.scores(points[block])
+            bound = radius * radius - norms
+            slack = product.slack(norms, bound)
+            beyond = scores > (bound + slack).astype(scores.dtype)[:, None]
+            first = beyond.argmin(axis=1)
+            at_first = np.arange(len(first)), first
+            none, inside = beyond[at_first], scores[at_first] < bound - slack
+            found[block], sure[block] = np.where(none, -1, first), none | inside
+        if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
+            found[rest], sure[rest] = self._first_by_product(points[rest], radius, False)
+        return found, sure

@@ -10,9 +10,8 @@ from chc_stream.arrays import (
     Floats,
     Ints,
     first_rows,
-    max_by,
-    min_by,
     padded,
+    reduced_into,
     squared_norms,
     sum_by,
 )
@@ -121,8 +120,8 @@ class SubClusters:
             counts=totals,
             sizes=self.sizes + sum_by(rows, sizes, m),
             variances=squares.clip(0),
-            first_seen=np.fmin(self.first_seen, min_by(rows, first_seen, m)),
-            last_seen=np.fmax(self.last_seen, max_by(rows, last_seen, m)),
+            first_seen=reduced_into(self.first_seen, np.fmin, rows, first_seen),
+            last_seen=reduced_into(self.last_seen, np.fmax, rows, last_seen),
         )
 
     def pooled(self, groups: Ints, leaders: Floats | None = None) -> "SubClusters":
