@@ -1,6 +1,7 @@
 """The one thing that changes: the state, the points that wait to join it, and the view."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from math import nan
 from struct import Struct
 from typing import Any
@@ -15,7 +16,18 @@ from chc_stream.state import State
 from chc_stream.summary.summary import Rows
 from chc_stream.view import MOST_LAG, View
 
-Pack = Callable[..., bytes]
+WAITING_CELLS = 1 << 14  # a step costs much the same for any fewer
+
+
+@dataclass(frozen=True, slots=True)
+class Queue:
+    """One value, so that an interruption cannot part the waiting points from their place."""
+
+    waiting: list[bytes]
+    start: int  # the count of points before them
+    room: int
+    space: Space
+    pack: Callable[..., bytes]  # a point, its weight and its time
 
 
 class Learner:
@@ -29,17 +41,15 @@ class Learner:
 
     def _wait_in(self, space: Space, waiting: list[bytes]) -> None:
         n, patience = self._state.summary.n_seen, self._state.rule.patience
-        left = self._state.next_checkpoint - n
+        left, cells = self._state.next_checkpoint - n, space.features.width + 2
         # Few points go in with a checkpoint, so that a fold seldom falls to the same call.
-        room = min(MOST_LAG - n % MOST_LAG, left - patience if left > patience else left)
-        pack = Struct(f"{space.features.width + 2}d").pack  # a point, its weight and its time
-        # One value, so that an interruption cannot part the points from their place.
-        self._queue: tuple[list[bytes], int, int, Space, Pack] = waiting, n, room, space, pack
+        room = left - patience if left > patience else left
+        room = min(room, max(MOST_LAG, WAITING_CELLS // cells))
+        self._queue = Queue(waiting, n, room, space, Struct(f"{cells}d").pack)
 
     @property
     def n_seen(self) -> int:
-        waiting, start, *_ = self._queue
-        return max(start + len(waiting), self._state.summary.n_seen)
+        return max(self._queue.start + len(self._queue.waiting), self._state.summary.n_seen)
 
     @property
     def state(self) -> State:
@@ -48,12 +58,12 @@ class Learner:
         return self._state
 
     def _catch_up(self) -> None:
-        while self._queue[0] or self._queue[1] != self._state.summary.n_seen:
+        while self._queue.waiting or self._queue.start != self._state.summary.n_seen:
             self._take_waiting()
 
     def _take_waiting(self) -> None:
         """Learn the points that wait, as far as one step goes."""
-        waiting, start, _, space, _ = self._queue
+        waiting, start, space = self._queue.waiting, self._queue.start, self._queue.space
         if rest := waiting[self._state.summary.n_seen - start :]:
             values = np.frombuffer(b"".join(rest)).reshape(len(rest), -1)
             self._step(space, Rows(values[:, :-2].copy(), values[:, -2], values[:, -1]))
@@ -76,7 +86,8 @@ class Learner:
 
     def learn_one(self, x: Mapping[Any, Any], w: float, t: Any) -> State | None:
         """Learn a point. Return the state if it has moved on."""
-        waiting, _, room, space, pack = self._queue
+        queue = self._queue
+        waiting, space = queue.waiting, queue.space
         time, kind = (nan, None) if t is None else one_time(t)
         if not waiting or space.features.sparse or kind != space.time_kind:
             self._need_times(kind)
@@ -84,9 +95,9 @@ class Learner:
             # The points that wait together share one space.
             if not waiting or space.including(x, kind) is not space:
                 self._wait_in(self.state.space.including(x, kind), [])
-                waiting, _, room, space, pack = self._queue
-        waiting.append(pack(*space.checked(x), w, time))
-        if len(waiting) < room:
+                queue = self._queue
+        queue.waiting.append(queue.pack(*queue.space.checked(x), w, time))
+        if len(queue.waiting) < queue.room:
             return None
         self._take_waiting()  # one step, or a run of alarms would stall this call
         return self._state
@@ -116,7 +127,7 @@ class Learner:
     def recent_view(self) -> View:
         """Return a view that may lag a little, so that predicting before each point is cheap."""
         view, queue = self._view, self._queue
-        n = queue[1] + len(queue[0])
+        n = queue.start + len(queue.waiting)
         if view is not None and n < self._view_expires:
             return view
         if view is None or n > view.at + 2 * view.lag:  # no live loop, then
@@ -128,7 +139,7 @@ class Learner:
 
     def prompt_view(self) -> View:
         """Return a recent view that misses no new cluster for long."""
-        while len(self._queue[0]) >= self._state.rule.patience:
+        while len(self._queue.waiting) >= self._state.rule.patience:
             self._take_waiting()
         return self.recent_view()
 
