@@ -201,3 +201,12 @@ def test_describe_takes_the_largest_values():
     points = three_blobs(600)[0]
     small, large = (learned(points * scale).describe()[0] for scale in (1, 2.0**460))
     assert large.features == pytest.approx(small.features)
+
+
+def test_describe_follows_an_alarm_at_which_sub_clusters_retire():
+    # The jumps come ever later in a stride, so one alarm falls on a checkpoint.
+    rng, model = np.random.default_rng(0), CHC(k=2, half_life=64)
+    points = rng.normal(size=(1600, 2)) + np.repeat(rng.uniform(0, 300, (16, 2)), 100, axis=0)
+    for batch in np.split(points, 50):
+        model.learn_many(batch)
+        assert sum(c.weight for c in model.describe()) <= sum(model.sub_counts.values()) + 1e-9

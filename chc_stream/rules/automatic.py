@@ -29,10 +29,12 @@ class AutomaticChoice(Rule):
     patience = 32
 
     def _choose(self, summary: Summary, commit: Commit) -> Choice:
-        in_use = upkeep.extended(commit.clusters, summary.table)[0]
-        if not (steady := commit.chosen_at[0] >= LONG_STREAM):
-            # An early choice has no claim to be kept, but a cluster that came late has.
-            in_use = np.where(in_use < commit.chosen_at[0] / RENEWAL, in_use.clip(max=0), in_use)
+        # An early choice has no claim to be kept, but a cluster that came late has.
+        steady, in_use = commit.chosen_at[0] >= LONG_STREAM, None
+        late = 0 if steady else commit.chosen_at[0] / RENEWAL
+        if steady or (commit.clusters.labels >= late).any():
+            in_use = upkeep.extended(commit.clusters, summary.table)[0]
+            in_use = np.where(in_use < late, in_use.clip(max=0), in_use)
         return choose(summary.table, replace(self.wishes, steady=steady), in_use)
 
     def _named(self, summary: Summary, commit: Commit, groups: Ints, reaches: Floats) -> Clusters:
@@ -61,9 +63,11 @@ class AutomaticChoice(Rule):
         return upkeep.has_moved(commit.clusters, summary, MOVED_SHARE if watched else 0)
 
     def checkpoint(self, summary: Summary, commit: Commit) -> Commit:
-        if self._has_moved(summary, commit):
+        due = not commit.chosen_at[0] or self._is_due(summary, commit)
+        # Without fading, it does not matter later on why a choice was made.
+        if (not due or summary.fading.half_life < np.inf) and self._has_moved(summary, commit):
             return self.afresh(summary, replace(commit, moved_at=summary.now))
-        if self._is_due(summary, commit):
+        if due:
             return self.afresh(summary, commit)
         table = summary.table
         if self.wishes.free and table.counts.sum() >= RENEWAL**2 * commit.chosen_weight:
@@ -110,10 +114,9 @@ class AutomaticChoice(Rule):
         return young and bool(growth >= (CONFIRMED if confirmed else RENEWAL))
 
     def current(self, summary: Summary, commit: Commit) -> Clusters:
-        if commit.chosen_at[0] == summary.n_seen:
-            return commit.clusters
-        if commit.chosen_at[0] < LONG_STREAM or self._has_moved(summary, commit):
-            return self.afresh(summary, commit).clusters
+        chosen_at = commit.chosen_at[0]
+        if not LONG_STREAM <= chosen_at < summary.n_seen or self._has_moved(summary, commit):
+            return super().current(summary, commit)
         return self.recent(summary, commit, commit.clusters)
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:

@@ -25,9 +25,8 @@ class PaperRule(Rule):
         table = summary.table
         groups = merge_strong(summary.links(), table.counts, self.threshold, self.relative)
         reaches = self.reach * table.radii
-        return Commit(
-            commit.clusters.updated(summary.now, table, groups, reaches, Clusters.in_order)
-        )
+        clusters = commit.clusters.updated(summary.now, table, groups, reaches, Clusters.in_order)
+        return Commit(clusters, summary.now)
 
     def report(self, summary: Summary, commit: Commit, in_use: Clusters) -> Report:
         """Compare the partition in use with those that other thresholds give."""

@@ -28,6 +28,11 @@ class Commit:
     watch: Watch = field(default_factory=Watch)
     moved_at: tuple[int, float] = (0, np.nan)  # when the stream was last seen to change
 
+    def is_of(self, summary: Summary) -> bool:
+        """Test whether the clusters were just made, and no sub-cluster has retired since."""
+        fresh = self.chosen_at[0] == summary.n_seen
+        return fresh and np.array_equal(self.clusters.ids, summary.table.ids)
+
     def mapped(self, move: Callable[[Floats], Floats]) -> "Commit":
         """Move every place that is remembered."""
         clusters = replace(self.clusters, centers=move(self.clusters.centers))
@@ -55,7 +60,7 @@ class Rule(ABC):
 
     def current(self, summary: Summary, commit: Commit) -> Clusters:
         """Return the best clusters that can be had now."""
-        return self.afresh(summary, commit).clusters
+        return (commit if commit.is_of(summary) else self.afresh(summary, commit)).clusters
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:
         """Return clusters that will do in a live loop, which last used `last`."""
