@@ -32,10 +32,19 @@ def require_one_thread():
 
 
 def latency():
+    rng, moons = np.random.default_rng(0), shape("moons", 100_000)[0]
+    grid = np.column_stack(np.divmod(rng.integers(2500, size=100_000), 50))
+    loops = [
+        ("moons, given", CHC(0.14, 0.2), moons),
+        ("moons, `CHC()`", CHC(), moons),
+        ("moons, `CHC(k=2)`", CHC(k=2), moons),
+        ("2,500 blobs, `CHC()`", CHC(), rng.normal(grid, 0.03)),
+        ("384-D blobs, `CHC()`", CHC(), separated(20_000, 10, 384)[0]),
+    ]
     rows = []
-    for name, model in ("given", CHC(0.14, 0.2)), ("`CHC()`", CHC()):
+    for name, model, points in loops:
         times = {"predict_one": [], "learn_one": []}
-        for x in dicts(shape("moons", 100_000)[0]):
+        for x in dicts(points):
             for method, each in times.items():
                 call, start = getattr(model, method), time.perf_counter()
                 call(x)
@@ -43,7 +52,7 @@ def latency():
         for method, each in times.items():
             figures = 1e6 * np.quantile(each, [0.5, 0.999, 1])
             rows.append([name, f"`{method}`", *(f"{figure:,.1f}" for figure in figures)])
-    return markdown(["Model", "Call", "Median µs", "99.9th percentile", "Worst"], rows)
+    return markdown(["Stream and model", "Call", "Median µs", "99.9th percentile", "Worst"], rows)
 
 
 def growth():
@@ -88,6 +97,13 @@ def on_dask(workers):
         return seconds(partial(chc_stream.dask.fit, array))
 
 
+def in_small_batches(points, size):
+    model = CHC()
+    for batch in np.split(points, len(points) // size):
+        model.predict_many(batch)
+        model.learn_many(batch)
+
+
 def odds_and_ends(suite_folder):
     model, run = learned(shape("moons", 100_000)[0]), partial(subprocess.run, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
@@ -97,6 +113,8 @@ def odds_and_ends(suite_folder):
             ["`save`", seconds(partial(model.save, path))],
             ["`load`", seconds(partial(CHC.load, path))],
         ]
+    by_turns = partial(in_small_batches, shape("moons", 20_000)[0], 100)
+    rows.append(["`predict_many`, then `learn_many`: 20,000 moons by hundreds", seconds(by_turns)])
     for code in "pass", "import chc_ref", "from chc_stream import CHC":
         rows.append([f'`python -c "{code}"`', seconds(partial(run, [sys.executable, "-c", code]))])
     rows.append(["`chc --help`", seconds(partial(run, [*CHC_COMMAND, "--help"]))])

@@ -160,6 +160,10 @@ def learn_and_label(points):
     return learned(points).predict_many(points)
 
 
+def on_each(job, sets):
+    return [*map(job, sets)]
+
+
 def in_batches(folder):
     workloads = [
         ("moons", shape("moons", 1_000_000)[0], 2), ("blobs", shape("blobs", 1_000_000, 7)[0], 5),
@@ -198,11 +202,13 @@ def in_batches(folder):
         data.points.astype(np.float32) for data in groups(folder).get("Text", {}).values()
     ]:
         EVoC().fit_predict(texts[0])  # compiled before it is timed
-        runs = {
-            "chc": lambda: [*map(learn_and_label, texts)],
-            "EVoC": lambda: [fit(EVoC, each) for each in texts],
-        }
-        yield row("Learn and label: the text sets", sum(map(len, texts)), runs)
+        shuffled = [np.random.default_rng(0).permutation(each) for each in texts]
+        for order, sets in ("as filed", texts), ("shuffled", shuffled):
+            runs = {
+                "chc": partial(on_each, learn_and_label, sets),
+                "EVoC": partial(on_each, partial(fit, EVoC), sets),
+            }
+            yield row(f"Learn and label: the text sets, {order}", sum(map(len, sets)), runs)
     points = separated(20_000, 10, 384)[0]
     for library in pandas, polars:
         frame = library.DataFrame({f"x{j}": column for j, column in enumerate(points.T)})
