@@ -15,9 +15,9 @@ Values = TypeVar("Values", float, Floats)  # for one point, or for each of many
 BLOCK_CELLS = 1 << 17  # a megabyte of floats stays in the processor's cache
 
 
-def blocks(n_rows: int, row_cells: int) -> Iterator[slice]:
+def blocks(n_rows: int, row_cells: int, least: int = 32) -> Iterator[slice]:
     """Cut rows into slices whose work takes a bounded amount of memory."""
-    size = max(32, BLOCK_CELLS // max(row_cells, 1))
+    size = max(least, BLOCK_CELLS // max(row_cells, 1))
     return (slice(start, min(start + size, n_rows)) for start in range(0, n_rows, size))
 
 

@@ -13,6 +13,7 @@ from chc_stream.inputs.features import as_mapping
 from chc_stream.inputs.space import Space
 from chc_stream.inputs.times import Kind, many_times, one_time
 from chc_stream.state import State
+from chc_stream.summary.fixed import FixedRadius
 from chc_stream.summary.summary import Rows
 from chc_stream.view import MOST_LAG, View
 
@@ -44,8 +45,15 @@ class Learner:
         left, cells = self._state.next_checkpoint - n, space.features.width + 2
         # Few points go in with a checkpoint, so that a fold seldom falls to the same call.
         room = left - patience if left > patience else left
-        room = min(room, max(MOST_LAG, WAITING_CELLS // cells))
+        room = min(room, max(MOST_LAG, min(self._calm_for(), WAITING_CELLS // cells)))
         self._queue = Queue(waiting, n, room, space, Struct(f"{cells}d").pack)
+
+    def _calm_for(self) -> int:
+        """Count the points since a step had to stop. As many more are likely to go in at once."""
+        summary, commit = self._state.summary, self._state.commit
+        if isinstance(summary, FixedRadius):
+            return 0  # a warning about `eps` must not wait
+        return summary.n_seen - max(summary.settled_at[0], commit.clusters.at[0])
 
     @property
     def n_seen(self) -> int:

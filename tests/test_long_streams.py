@@ -176,3 +176,12 @@ def test_batch_memory_does_not_grow_with_the_batch():
         return used
 
     assert peak(600_000) < 1.2 * peak(200_000)
+
+
+def test_the_cap_warning_waits_for_at_most_512_points():
+    points = np.arange(6000 + 513)[:, None] * 10.0
+    model = CHC(eps=1, threshold=0.5, max_sub_clusters=6000, window=100_000)
+    with pytest.warns(UserWarning) as caught:
+        for x in dicts(points):
+            model.learn_one(x)
+    assert any("cap of" in str(warning.message) for warning in caught)

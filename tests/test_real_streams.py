@@ -385,3 +385,10 @@ def test_any_mix_of_odd_columns_is_learned():
         points = np.column_stack([kinds[kind] for kind in rng.integers(4, size=2)])
         points = points * rng.choice([1, 1e-7, 1e-140, 1e100], 2) + rng.choice([0, 1e9], 2)
         assert learned(points).n_clusters >= 1
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_few_enormous_rows_are_noise():
+    points = np.random.default_rng(0).normal(size=(300, 40))
+    points[::60] *= 1e16
+    assert np.flatnonzero(learned(points).predict_many(points) < 0).tolist() == [*range(0, 300, 60)]

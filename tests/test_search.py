@@ -17,6 +17,9 @@ KINDS = {
     "far apart": lambda rng, size: rng.normal(size=size) + 1e8 * rng.integers(2, size=(size[0], 1)),
     "tiny": lambda rng, size: rng.normal(size=size) * 1e-140,
     "too small for single": lambda rng, size: rng.normal(size=size) * 1e-21,
+    "squares too large for single": lambda rng, size: (
+        rng.normal(size=size) * 1.7e19 / size[1] ** 0.5
+    ),
     "too large for single": lambda rng, size: rng.normal(size=size) * 3e18,
     "huge": lambda rng, size: rng.normal(size=size) * 1e140,
 }

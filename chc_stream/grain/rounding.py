@@ -50,7 +50,7 @@ class Ladder:
         is_step = np.r_[no_skip, False] | np.r_[False, no_skip]
         middles, steps = common[1:] - gaps / 2, gaps[is_step]
         local = np.interp(middles, middles[is_step], steps).clip(steps.min())
-        rungs = (gaps / local).round().clip(1).cumsum()
+        rungs = (gaps / local).round().clip(1, 1e12).cumsum()  # past that, a step would be lost
         typical = quantile(steps, shares[shares > 0.1][1:][is_step], 0.5)
         ladder = cls(common, np.r_[0, rungs], typical)
 

@@ -27,14 +27,13 @@ def worths(tree: LinkTree, strictness: float) -> Floats:
 def polish(labels: Ints, links: Links) -> Ints:
     """Let each sub-cluster take the label that it is most linked to, a few times."""
     a, b, weights = links.both_ways
-    k = labels.max() + 1
-    starts = a * k
     for _ in range(3):
-        pull = np.bincount(starts + labels[b], weights, len(labels) * k).reshape(-1, k)
-        if np.array_equal(moved := pull.argmax(axis=1), labels):
+        k = labels.max() + 1
+        pull = np.bincount(a * k + labels[b], weights, len(labels) * k).reshape(-1, k)
+        if np.array_equal(moved := renumber(pull.argmax(axis=1)), labels):
             break
         labels = moved
-    return renumber(labels)
+    return labels
 
 
 def tree_cuts(graph: Graph, trees: dict[int, LinkTree]) -> Iterator[Candidate]:

@@ -114,9 +114,10 @@ class AutomaticChoice(Rule):
         return young and bool(growth >= (CONFIRMED if confirmed else RENEWAL))
 
     def current(self, summary: Summary, commit: Commit) -> Clusters:
-        chosen_at = commit.chosen_at[0]
-        if not LONG_STREAM <= chosen_at < summary.n_seen or self._has_moved(summary, commit):
-            return super().current(summary, commit)
+        if commit.is_of(summary):
+            return commit.clusters
+        if commit.chosen_at[0] < LONG_STREAM or self._has_moved(summary, commit):
+            return self.afresh(summary, commit).clusters
         return self.recent(summary, commit, commit.clusters)
 
     def recent(self, summary: Summary, commit: Commit, last: Clusters) -> Clusters:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from chc_stream.arrays import Floats, Ints, blocks
-from chc_stream.summary.product import NARROW, Product
+from chc_stream.summary.product import Product
 from chc_stream.summary.search import HANDFUL, TREE_WIDTH, Index
 
 SPARE_BITS = 13  # of a single-precision square; three digits are left
@@ -28,11 +28,12 @@ def nearest_others(centers: Floats, count: int) -> tuple[Ints, Floats]:
     found, squares = np.empty((m, count), np.int64), np.empty((m, count))
     for single in (True, False) if index.repays_single else (False,):
         product, clear = Product(centers, single), np.empty(len(rows), bool)
-        for block in blocks(len(rows), 2 * m if index.width <= NARROW else m // 32):
+        # A wide product is fastest on many rows at once.
+        for block in blocks(len(rows), 2 * m, least=min(4 * index.width, 2048)):
             own = rows[block]
             every, norms = product.squares_among(block if len(rows) == m else own)
             found[own], squares[own] = _least(every, own, count)
-            clear[block] = squares[own].min(axis=1) >= 100 * product.slack(norms, 0 * norms)
+            clear[block] = squares[own].min(axis=1) > 100 * product.slack(norms, 0 * norms)
         if len(rows := rows[~clear]) <= HANDFUL:
             break
     for own in (rows[block] for block in blocks(len(rows), m)):

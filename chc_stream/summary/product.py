@@ -11,16 +11,15 @@ from numpy.typing import NDArray
 from chc_stream.arrays import Floats, Ints, Values, squared_norms
 
 NARROW = 32  # up to this many features, arrays are faster when stored by column
-SPARE = 1e4  # double precision can afford to lose this factor
 HUGE = 1e30  # a square that single precision can still work with
 
 
-def _origin_for(targets: Floats, spare: float) -> Floats:
-    """Return the targets' middle, or zero if that is not much further off than they are."""
+def _origin_for(targets: Floats) -> Floats:
+    """Return the targets' middle, or zero if that lies among them."""
     if len(sample := targets[:: len(targets) // 16 + 1]):
         middle = np.sort(sample, axis=0)[len(sample) // 2]
         spread = np.sort(squared_norms(sample - middle))[len(sample) // 2]
-        if middle @ middle >= spare * spread:
+        if middle @ middle >= spread:
             return np.asarray(middle)
     return np.zeros(targets.shape[1])
 
@@ -36,7 +35,7 @@ class Product:
     def __init__(self, targets: Floats, single: bool = False) -> None:
         self._size, width = targets.shape
         self._single, precision = single, np.float32 if single else np.float64
-        origin = _origin_for(targets, 1 if single else SPARE)
+        origin = _origin_for(targets)
         self._shift = np.append(origin, 0) if origin.any() else None  # of [x, 1]
         self._origin, self._pack = tuple(origin.tolist()), Struct(f"{width + 1}d").pack
         self._order: Literal["F", "C"] = "F" if width <= NARROW else "C"
@@ -57,7 +56,7 @@ class Product:
 
     def _write(self, targets: Floats, terms: NDArray[Any]) -> None:
         terms[..., -1] = self._place(targets, terms) / -2
-        terms *= -2
+        terms *= -2  # whole rows, which is faster than all but the last column
 
     def add(self, target: Floats) -> None:
         if self._size == len(self._terms):

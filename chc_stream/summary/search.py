@@ -46,6 +46,7 @@ class Index:
         self.size, self.width = targets.shape
         self._targets = targets
         self._searched = 0  # a raster repays its making only after many points
+        self._single_will_do = self.repays_single  # for one point, until it leaves much in doubt
 
     @property
     def targets(self) -> Floats:
@@ -92,18 +93,18 @@ class Index:
     def distance(self, point: Sequence[float], row: int) -> float:
         return dist(point, self._targets[row].tolist())
 
-    def nearest_one(self, point: Sequence[float], precisely: bool = False) -> tuple[int, float]:
+    def nearest_one(self, point: Sequence[float]) -> tuple[int, float]:
         """Return what `nearest` would for one point, and the distance."""
-        single = self.repays_single and not precisely
-        product = self._single if single else self._double
+        product = self._single if self._single_will_do else self._double
         scores, norm = product.scores_one(point)
         best = int(scores.argmin())
         least, scores[best] = scores.item(best), inf
         bound = least + product.slack(norm, least)
-        if not scores.item(scores.argmin()) > bound:
-            if single:
-                return self.nearest_one(point, precisely=True)
+        if scores.item(scores.argmin()) <= bound:
             close = sorted([best, *np.flatnonzero(scores <= bound).tolist()])
+            if self._single_will_do and len(close) > HANDFUL:
+                self._single_will_do = False
+                return self.nearest_one(point)
             best = min(close, key=partial(self.distance, point))
         return best, self.distance(point, best)
 
@@ -213,7 +214,10 @@ class Index:
         if self.width <= 3 and self.size > FEW:
             found, sure = self._first_by_tree(points, radius)
         else:
-            found, sure = self._first_by_product(points, radius, self.repays_single)
+            # Targets that grow need their single-precision copy made anew, which few points
+            # do not repay.
+            single = self.repays_single and len(points) > FEW / 3
+            found, sure = self._first_by_product(points, radius, single)
         doubtful = np.flatnonzero(~sure)
         for block in blocks(len(doubtful), self.size):
             rows = doubtful[block]
