@@ -60,9 +60,15 @@ def reduced_into(start: Floats, reduce: np.ufunc, groups: Ints, values: Floats) 
 
 def first_rows(groups: Ints) -> Ints:
     """Find where each group first appears, in order of group."""
-    first = np.full(groups.max(initial=-1) + 1, len(groups))
-    np.minimum.at(first, groups, np.arange(len(groups)))
+    first = _first_places(groups)
     return first[first < len(groups)]
+
+
+def _first_places(labels: Ints) -> Ints:
+    """Return the first row of each label, or a row past the end. The last entry serves -1."""
+    first = np.full(labels.max(initial=-1) + 2, len(labels))
+    np.minimum.at(first, labels, np.arange(len(labels)))
+    return first
 
 
 def equal_rows(points: Floats) -> Ints:
@@ -86,8 +92,7 @@ def renumber(labels: Ints) -> Ints:
     """Number the labels from 0 in order of first appearance. -1 stays -1."""
     if labels.max() >= 4 * len(labels):
         labels = np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1])
-    first = np.full(labels.max() + 2, len(labels))  # the last entry serves -1
-    np.minimum.at(first, labels, np.arange(len(labels)))
+    first = _first_places(labels)
     opens = (first[labels] == np.arange(len(labels))) & (labels >= 0)
     return np.where(labels < 0, -1, opens.cumsum()[first[labels]] - 1)
 

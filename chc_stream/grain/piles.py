@@ -34,7 +34,7 @@ def without_piles(read: Reading) -> Reading:
         return read  # too few are free to stand for the rest
     index, stand_ins = Index(centers[free]), np.arange(len(centers))
     nearest = index.nearest(centers[piled])
-    around = nearest_others(index.targets, RIVALS)[1].max(axis=1)[nearest] ** 0.5
+    around = nearest_others(index, RIVALS)[1].max(axis=1)[nearest] ** 0.5
     beside = distances_to(centers[piled], index.targets[nearest]) <= 2 * around
     stand_ins[np.flatnonzero(piled)[beside]] = free[nearest[beside]]
     kept, new_rows = np.unique(stand_ins, return_inverse=True)

@@ -48,9 +48,8 @@ class Graph:
         far = min(reach, max(len(rows) // 3 if reach > 16 else len(rows) // 6, 4), self.size - 1)
         return min(self.near.dimension(rows, far // 4, far), self.width)
 
-    @cached_property
     def _alone(self) -> Bools:
-        """Which sub-clusters may show a density by the distances of their own members."""
+        """Tell which sub-clusters may show a density by the distances of their own members."""
         near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
         # Members were picked for being close, so their own distances would fake a peak.
         # They count only where they stand alone, and are many, or far from all else, or
@@ -65,7 +64,7 @@ class Graph:
     def _outwards(self) -> tuple[Floats, Floats, Floats, Floats]:
         """From each sub-cluster itself outwards: squares, weights, evidence and its running sum."""
         near, sizes, nearest = self.near, self.table.sizes, self.near.squares[:, 0]
-        alone, others = self._alone, np.maximum(sizes - 1, 0)  # a point is not its own neighbour
+        alone, others = self._alone(), np.maximum(sizes - 1, 0)  # a point is not its own neighbour
         squares = np.c_[np.where(alone, near.variances + 1e-20, nearest), near.squares]
         own = np.where(alone, others, np.minimum(others, self.evidence))
         evidence = np.c_[own, self.evidence[near.rows]] + 1e-12

@@ -63,7 +63,7 @@ class AutomaticChoice(Rule):
         return upkeep.has_moved(commit.clusters, summary, MOVED_SHARE if watched else 0)
 
     def checkpoint(self, summary: Summary, commit: Commit) -> Commit:
-        due = not commit.chosen_at[0] or self._is_due(summary, commit)
+        due = self._is_due(summary, commit)
         # Without fading, it does not matter later on why a choice was made.
         if (not due or summary.fading.half_life < np.inf) and self._has_moved(summary, commit):
             return self.afresh(summary, replace(commit, moved_at=summary.now))
@@ -98,6 +98,8 @@ class AutomaticChoice(Rule):
     def _is_due(self, summary: Summary, commit: Commit) -> bool:
         """Test whether a stream that has not moved calls for a new choice all the same."""
         chosen_at, clusters, table = commit.chosen_at[0], commit.clusters, summary.table
+        if not chosen_at:
+            return True
         growth = table.counts.sum() / commit.chosen_weight
         # After a change, the clusters go on changing until the past has faded. Then they rest.
         fading_out = summary.left_since(commit.moved_at) > 2.0**-REMEMBERED

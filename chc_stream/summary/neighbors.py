@@ -6,6 +6,7 @@ import numpy as np
 
 from chc_stream.arrays import Floats, Ints, components, distinct_with_places
 from chc_stream.summary.others import nearest_others
+from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 
 NEIGHBORS = 32  # enough for the smoothest density
@@ -25,7 +26,7 @@ class Neighbors:
         if len(table) < 2:
             none = np.empty((len(table), 0))
             return cls(none.astype(np.int64), none, table.variances, 1.0)
-        rows, squares = nearest_others(table.centers, min(count, len(table) - 1))
+        rows, squares = nearest_others(Index(table.centers), min(count, len(table) - 1))
         squares += (table.variances[:, None] + table.variances[rows]) / 2
         order = squares.argsort(axis=1, kind="stable")
         rows, squares = np.take_along_axis(rows, order, 1), np.take_along_axis(squares, order, 1)

@@ -7,16 +7,15 @@ from numpy.typing import NDArray
 from scipy.spatial.distance import cdist
 
 from chc_stream.arrays import Floats, Ints, blocks
-from chc_stream.summary.product import Product
 from chc_stream.summary.search import HANDFUL, TREE_WIDTH, Index
 
 SPARE_BITS = 13  # of a single-precision square; three digits are left
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def nearest_others(centers: Floats, count: int) -> tuple[Ints, Floats]:
-    """List `count` for each, in any order, with squared distances. Ties fall anywhere."""
-    index, m = Index(centers), len(centers)
+def nearest_others(index: Index, count: int) -> tuple[Ints, Floats]:
+    """List `count` for each target, in any order, with squared distances. Ties fall anywhere."""
+    centers, m = index.targets, index.size
     rows = np.arange(m)
     if index.width <= TREE_WIDTH:
         distances, found = map(np.asarray, index.tree.query(centers, count + 1))
@@ -27,7 +26,7 @@ def nearest_others(centers: Floats, count: int) -> tuple[Ints, Floats]:
     # Rows whose least distance is blurred by rounding are measured again, more precisely.
     found, squares = np.empty((m, count), np.int64), np.empty((m, count))
     for single in (True, False) if index.repays_single else (False,):
-        product, clear = Product(centers, single), np.empty(len(rows), bool)
+        product, clear = index.product(single), np.empty(len(rows), bool)
         # A wide product is fastest on many rows at once.
         for block in blocks(len(rows), 2 * m, least=min(4 * index.width, 2048)):
             own = rows[block]

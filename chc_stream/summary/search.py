@@ -64,6 +64,9 @@ class Index:
     def _single(self) -> Product:
         return Product(self.targets, single=True)
 
+    def product(self, single: bool) -> Product:
+        return self._single if single else self._double
+
     @cached_property
     def tree(self) -> KDTree:
         return KDTree(self.targets, leafsize=24, balanced_tree=False, compact_nodes=False)
@@ -194,7 +197,7 @@ class Index:
         self, points: Floats, skip: Ints | None, single: bool
     ) -> tuple[Ints, Bools]:
         found, (least, second, norms) = np.empty(len(points), np.int64), np.empty((3, len(points)))
-        product = self._single if single else self._double
+        product = self.product(single)
         for block in self._blocks(len(points)):
             scores, norms[block] = product.scores(points[block])
             flat, starts = scores.ravel(), np.arange(0, scores.size, self.size)
@@ -240,7 +243,7 @@ class Index:
     @np.errstate(over="ignore", invalid="ignore")
     def _first_by_product(self, points: Floats, radius: float, single: bool) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
-        product = self._single if single else self._double
+        product = self.product(single)
         for block in self._blocks(len(points)):
             scores, norms = product.scores(points[block])
             bound = radius * radius - norms
