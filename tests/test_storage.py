@@ -205,3 +205,11 @@ class BusyAgainstQuiet(RuleBasedStateMachine):
 
 BusyAgainstQuiet.TestCase.settings = settings(max_examples=40, stateful_step_count=20)
 TestBusyAgainstQuiet = pytest.mark.filterwarnings("ignore::UserWarning")(BusyAgainstQuiet.TestCase)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_version_1_model_saved_before_its_first_commit_learns_on():
+    model = CHC.load(FIXTURES / "version-1" / "before-a-commit.chc")  # blobs at 0 and at 10
+    assert model.n_seen == 30
+    model.learn_many(np.random.default_rng(0).normal([[0], [10]] * 100, size=(200, 2)))
+    assert model.n_clusters == 2

@@ -98,7 +98,7 @@ class AutomaticChoice(Rule):
     def _is_due(self, summary: Summary, commit: Commit) -> bool:
         """Test whether a stream that has not moved calls for a new choice all the same."""
         chosen_at, clusters, table = commit.chosen_at[0], commit.clusters, summary.table
-        if not chosen_at:
+        if not commit.chosen_weight:
             return True
         growth = table.counts.sum() / commit.chosen_weight
         # After a change, the clusters go on changing until the past has faded. Then they rest.
