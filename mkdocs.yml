@@ -85,7 +85,7 @@ nav:
       - Shards on Dask: examples/dask.md
   - Benchmarks:
       - Quality: benchmarks/quality.md
-      - Real streams: benchmarks/streams.md
+      - Streams: benchmarks/streams.md
       - Speed and memory: benchmarks/speed.md
       - Validation: benchmarks/validation.md
   - Reference:

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from chc_stream.arrays import Floats, Ints, Values, drawn_evenly, squared_norms
+from chc_stream.identity import Clusters
 from chc_stream.summary.search import Index
-from chc_stream.summary.sub_clusters import SubClusters
 
 SHARE = 0.1  # of all weight: a fault that recurs less often cannot hide among its own kind
 SAMPLE = 250  # sub-clusters, drawn evenly by weight, stand for all of it
@@ -18,8 +18,10 @@ class Scorer:
     """Adds two distances: to the nearest sub-cluster, which finds what is new, and that
     within which a tenth of the weight lies, which finds what is rare."""
 
-    def __init__(self, table: SubClusters, index: Index) -> None:
-        self._table, self._index = table, index
+    def __init__(self, clusters: Clusters, index: Index) -> None:
+        """The index holds the centres, and after them perhaps single points."""
+        self._table, self._index = clusters, index
+        self._variances = np.append(clusters.variances, 0)
 
     @cached_property
     def _rows(self) -> Ints:
@@ -34,12 +36,13 @@ class Scorer:
     @cached_property
     def _typical(self) -> float:
         rows = self._rows[::10]
-        points = self._table.centers[rows]
-        nearest = self._index.nearest(points, skip=rows) if len(self._table) > 1 else rows
+        points, centers = self._table.centers[rows], Index(self._table.centers)
+        nearest = centers.nearest(points, skip=rows) if centers.size > 1 else rows
         return max(float(np.median(self._remoteness(points, nearest))), 1e-150)
 
     def _remoteness(self, points: Floats, nearest: Ints) -> Floats:
-        new = squared_norms(points - self._table.centers[nearest]) + self._table.variances[nearest]
+        new = squared_norms(points - self._index.targets[nearest])
+        new += self._variances.take(nearest, mode="clip")
         rare = self._sample.ranked_distances(np.column_stack([points, np.zeros(len(points))]), RANK)
         return np.sqrt(new) + rare
 
@@ -48,10 +51,8 @@ class Scorer:
         return remoteness / (remoteness + self._typical)
 
     def scores(self, points: Floats) -> Floats:
-        if not len(self._table):
-            return np.zeros(len(points))
         return self._score(self._remoteness(points, self._index.nearest(points)))
 
     def score_one(self, point: Sequence[float], nearest: int, distance: float) -> float:
-        new = distance * distance + self._table.variances.item(nearest)
+        new = distance * distance + self._variances.item(min(nearest, len(self._variances) - 1))
         return self._score(new**0.5 + self._sample.ranked_distance((*point, 0.0), RANK))

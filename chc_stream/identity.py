@@ -1,17 +1,15 @@
 """Lasting labels: matching each new partition to the last one, and recording what changed."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import cached_property
 from math import isnan, nan
 from typing import Literal
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, distinct, distinct_with_places, min_by, sum_by
-from chc_stream.summary.search import Index
-from chc_stream.summary.sub_clusters import SubClusters
+from chc_ref.points import LARGEST
+from chc_stream.arrays import Floats, Ints, distinct_with_places, sum_by
+from chc_stream.summary.sub_clusters import NEW, SubClusters
 
 Kind = Literal["birth", "split", "merge", "death"]
 
@@ -29,7 +27,7 @@ class Event:
     kind
         `"birth"`, `"split"`, `"merge"` or `"death"`.
     at
-        How many points had been learned when the change was committed.
+        How many points had been learned when the change was found.
     label
         The cluster that was born or died; the one that kept its label in a merge or split.
     others
@@ -67,12 +65,9 @@ class Clusters:
     counts: Floats = field(default_factory=lambda: np.empty(0))
     reaches: Floats = field(default_factory=lambda: np.empty(0))
     centers: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    variances: Floats = field(default_factory=lambda: np.empty(0))
+    margin: float = 1.0  # the reaches, over the distances that are usual for members
     next_label: int = 0  # no lower label is ever given again
-    used: Ints = field(default_factory=lambda: np.empty(0, np.int64))  # nor are these
-
-    @cached_property
-    def index(self) -> Index:
-        return Index(self.centers)
 
     def survivors(self, table: SubClusters) -> tuple[Ints, Ints]:
         """Return the rows, here and in `table`, of the sub-clusters that are in both."""
@@ -80,22 +75,18 @@ class Clusters:
         then = np.flatnonzero(np.append(table.ids, -1)[rows] == self.ids)
         return then, rows[then]
 
-    def in_order(self, table: SubClusters, groups: Ints, new: list[int]) -> list[int]:
-        """Name new groups by the next numbers, as the reference does."""
-        first = max(self.next_label, int(self.used.max(initial=-1)) + 1)
-        return list(range(first, first + len(new)))
+    def labels_in(self, table: SubClusters) -> Ints:
+        """Return the label that each row of a newer table had, or `NEW`."""
+        labels, (then, now) = np.full(len(table), NEW), self.survivors(table)
+        labels[now] = self.labels[then]
+        return labels
 
-    def by_first_point(self, table: SubClusters, groups: Ints, new: list[int]) -> list[int]:
-        """Name each new group by the place in the stream of an early member, counted from 0.
-
-        A read may name a group that is never committed. Named so, that label cannot come
-        to mean another cluster, though the read has left no trace.
-        """
-        places = np.r_[table.first_seen[:, 0], table.last_seen[:, 0]].astype(np.int64) - 1
-        free = (places >= self.next_label) & ~np.isin(places, self.used)
-        owners = np.tile(groups, 2)[free] + 1
-        first = min_by(owners, places[free].astype(float), groups.max() + 2)[1:]
-        return np.nan_to_num(first[new], nan=-1).astype(np.int64).tolist()
+    def stretched(self, factors: Floats) -> "Clusters":
+        """Multiply each feature by its factor, as `SubClusters.stretched` does."""
+        typical = float(np.median(factors))
+        centers = (self.centers * factors).clip(-LARGEST, LARGEST)
+        reaches, variances = self.reaches * typical, self.variances * typical * typical
+        return replace(self, centers=centers, reaches=reaches, variances=variances)
 
     def updated(
         self,
@@ -103,7 +94,7 @@ class Clusters:
         table: SubClusters,
         groups: Ints,
         reaches: Floats,
-        name: "Naming",
+        margin: float = 1.0,
     ) -> "Clusters":
         """Give lasting labels to `groups`, a partition of `table` numbered from 0.
 
@@ -127,13 +118,12 @@ class Clusters:
         ends: list[tuple[Kind, int]] = [("death", label) for label in sorted(dead)]
         sizes = sum_by(groups + 1, table.counts, 1)[1:].tolist()
         new = [group for group in range(len(sizes)) if group not in label_of]
-        names = name(self, table, groups, new) if new else []
-        for group, label in zip(new, names, strict=True):
+        for label, group in enumerate(new, self.next_label):
             label_of[group] = label
             parent, weight = parents.get(group, (-1, 0.0))
-            if label >= 0 and weight >= PARENT_SHARE * sizes[group]:
+            if weight >= PARENT_SHARE * sizes[group]:
                 changes.setdefault(("split", label_of[heirs[parent]]), []).append(label)
-            elif label >= 0:
+            else:
                 ends.append(("birth", label))
         time = None if isnan(at[1]) else at[1]
         events = [Event(kind, at[0], label, (), time) for kind, label in ends]
@@ -143,7 +133,10 @@ class Clusters:
 
         labels = np.array([*map(label_of.get, range(len(sizes))), -1])[groups]
         history = (*self.events, *events)[-MOST_EVENTS:]
-        return replace(self, events=history).moved(at, table, labels, reaches)._using(table, names)
+        clusters = replace(
+            self, events=history, margin=margin, next_label=self.next_label + len(new)
+        )
+        return clusters.moved(at, table, labels, reaches)
 
     def moved(
         self, at: tuple[int, float], table: SubClusters, labels: Ints, reaches: Floats
@@ -157,20 +150,8 @@ class Clusters:
             counts=table.counts,
             reaches=reaches,
             centers=table.centers,
+            variances=table.variances,
         )
-
-    def _using(self, table: SubClusters, names: list[int]) -> "Clusters":
-        """Note labels as used. Only those that could be given again need be remembered."""
-        if not names:
-            return self
-        used = distinct(np.append(self.used, names))
-        used = used[used >= self.next_label]
-        unbroken = int((used == self.next_label + np.arange(len(used))).sum())
-        if unbroken == len(used):
-            return replace(self, next_label=self.next_label + unbroken, used=used[:0])
-        places = np.r_[table.first_seen[:, 0], table.last_seen[:, 0]] - 1
-        kept = np.isin(used, np.r_[places, self.labels])
-        return replace(self, used=used[kept | (used == used[-1])])
 
     def _faded(self, then: Ints, table: SubClusters, now: Ints) -> set[int]:
         """Return the labels that have little left. If a neighbour takes that in, it is a death."""
@@ -191,6 +172,3 @@ class Clusters:
         order = np.argsort(-weights, kind="stable")
         old, new = np.divmod(pairs[order], count)
         return list(zip(old.tolist(), new.tolist(), weights[order].tolist(), strict=True))
-
-
-Naming = Callable[[Clusters, SubClusters, Ints, list[int]], list[int]]

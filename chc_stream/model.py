@@ -16,14 +16,14 @@ from chc_ref.indices import PAPER_INDICES
 from chc_ref.points import in_range
 from chc_ref.report import Report
 from chc_stream import settings, shards, storage
-from chc_stream.arrays import Floats
+from chc_stream.arrays import Floats, Ints
+from chc_stream.choice import Constraints, choose
+from chc_stream.choice.explanation import Explanation
 from chc_stream.description import Description, describe
-from chc_stream.identity import Event
+from chc_stream.identity import Clusters, Event
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import WEIGHTS
 from chc_stream.inputs.times import as_given
-from chc_stream.learner import Learner
-from chc_stream.partition import tree
 from chc_stream.state import State
 from chc_stream.summary.advice import advice
 from chc_stream.summary.fixed import FixedRadius
@@ -102,7 +102,7 @@ class CHC(base.Clusterer):
         self.sparse, self.reach, self.relative = p["sparse"], p["reach"], p["relative"]
         self.window, self.max_sub_clusters = p["window"], p["max_sub_clusters"]
         self._window_given = window is not None
-        self._learner = Learner(settings.empty_state(p))
+        self._learner = settings.empty_learner(p)
         self._warned: set[str] = set()
 
     def _get_params(self) -> dict[str, Any]:
@@ -118,9 +118,10 @@ class CHC(base.Clusterer):
         if fixed := sorted(new_attrs.keys() - self._mutable_attributes):
             raise ValueError(f"{', '.join(fixed)} cannot change in an existing model")
         checked = self.clone(new_attrs)
-        state = self._learner.state.under(checked._learner.state.rule)
+        learner, state = checked._learner, self._learner.state
+        learner.restart(learner.chosen(state, steady=False) if state.n_seen else state)
         super().mutate({name: getattr(checked, name) for name in new_attrs})
-        self._learner = Learner(state)
+        self._learner = learner
 
     def learn_one(self, x: Mapping[Any, Any], w: float = 1.0, t: Any = None) -> None:
         """Learn one point, of weight `w`. Bad input raises and changes nothing.
@@ -133,7 +134,7 @@ class CHC(base.Clusterer):
             self._warn(state)
 
     def learn_many(self, X: Any, w: Any = None, t: Any = None) -> None:
-        """Learn the rows of an array or data frame, as `learn_one` would one by one.
+        """Learn the rows of an array or data frame.
 
         `w` and `t` are each one value, or one for each row. A bad row keeps the whole batch
         out. After an interruption, `n_seen` says how many rows went in.
@@ -151,89 +152,101 @@ class CHC(base.Clusterer):
                     warnings.warn(message, stacklevel=3)
 
     def predict_one(self, x: Mapping[Any, Any]) -> int:
-        """Return the label of a point; -1 if it is in no cluster.
-
-        The answer may ignore the newest 5 % of the points, and at most 512 of them.
-        """
-        view = self._learner.recent_view()
-        label = view.label_one(view.point(x))
-        if label < 0 and self._learner.prompt_view() is not view:
-            return self.predict_one(x)
-        return label
+        """Return the label of a point; -1 if it is in no cluster."""
+        view = self._learner.view_for_one()
+        return view.label_one(view.checked(x))
 
     def predict_many(self, X: Any, k: int | None = None) -> Any:
         """Label every row: an array for an array, a series for a data frame.
 
-        With `k`, the labels are 0 to `k - 1`, of that level of the hierarchy. The model's own
-        clusters stay as they are.
+        With `k`, the labels are 0 to `k - 1`, of the clusters that `mutate({"k": k})` would
+        give. The model's own clusters stay as they are.
         """
-        batch, view = Batch(X), self._learner.current_view()
-        if k is not None:
-            view = view.at_level(settings.whole(k, "k", 1, settings.MOST_CLUSTERS), self.reach)
+        batch, view = Batch(X), self._learner.view() if k is None else self._view_with(k)
         labels = np.empty(batch.size, np.int64)
         for rows, points in view.points(batch):
             labels[rows] = view.label_many(points)
         return batch.like_input(labels, "cluster")
 
+    def _view_with(self, k: int) -> View:
+        k, state = settings.whole(k, "k", 1, settings.MOST_CLUSTERS), self._learner.state
+        if not state.n_seen:
+            return View(state)
+        table, eps = state.summary.table, state.space.metric.chord(self.eps or 0)
+        choice = choose(table, Constraints(k, None, self.reach, eps))
+        return View(replace(state, clusters=Clusters().updated(state.summary.now, table, *choice)))
+
     def score_one(self, x: Mapping[Any, Any]) -> float:
         """Say how unusual a point is, from 0 to 1. A typical point scores about 0.5.
 
-        The answer lags as `predict_one`'s does. Before anything is learned it is 0.
+        Before anything is learned it is 0.
         """
-        view = self._learner.recent_view()
-        score, label = view.score_one(view.point(x))
-        if label < 0 and self._learner.prompt_view() is not view:
-            return self.score_one(x)
-        return score
+        view = self._learner.view_for_one()
+        return view.score_one(view.checked(x))
 
     def score_many(self, X: Any) -> Any:
         """Score every row: an array for an array, a series for a data frame."""
-        batch, view = Batch(X), self._learner.current_view()
+        batch, view = Batch(X), self._learner.view()
         scores = np.empty(batch.size)
         for rows, points in view.points(batch):
-            scores[rows] = view.scorer.scores(points)
+            scores[rows] = view.score_many(points)
         return batch.like_input(scores, "score")
 
     def debug_one(self, x: Mapping[Any, Any]) -> str:
         """Say in words how `predict_one` labels a point."""
-        self.predict_one(x)  # which may renew the view
-        view = self._learner.recent_view()
-        return view.explain(view.point(x))
+        view = self._learner.view_for_one()
+        return view.debug_one(view.checked(x))
 
     def describe(self) -> Description:
         """Return a record for each cluster, the heaviest first. The list prints as a table."""
-        view = self._learner.current_view()
-        return describe(view.space, view.state.summary.table, view.clusters.labels)
+        state, labels = self.view()
+        return describe(state.space, state.summary.table, labels)
+
+    def explain(self, a: int, b: int) -> Explanation:
+        """Say why two clusters are apart: the judge's verdict on the merge where they meet.
+
+        Examples
+        --------
+        >>> model = CHC()
+        >>> model.learn_many([[1], [2], [3], [4], [5], [51], [52], [53], [54], [55]])
+        >>> model.explain(0, 1).probability < 0.1
+        True
+        """
+        names = self._learner.view().names
+        for label in a, b:
+            if label not in names:
+                raise ValueError(f"there is no cluster {label!r}: see model.centers for the labels")
+        if a == b:
+            raise ValueError(f"give two different clusters, not {a} twice")
+        return self._learner.explain(int(a), int(b))
 
     def linkage(self) -> Floats:
         """Return the hierarchy as a SciPy linkage matrix, over `sub_centers` in their order.
 
-        The two groups whose `links` weigh most, over the product of their weights, merge
+        The two groups whose links weigh most, over the product of their weights, merge
         first. A height is the log of how much weaker a merge is than the first. Groups that
         no link joins merge last, the nearest first.
         """
-        summary = self._learner.state.summary
-        if len(summary.table) < 2:
+        if len(self._learner.state.summary.table) < 2:
             return np.empty((0, 4))
-        return tree.linkage(tree.LinkTree.of(summary.links(), summary.table.counts), summary.table)
+        return self._learner.linkage()
 
     def evaluate(self) -> Report:
-        """Compare the partition in use with its alternatives, by DSV, from the summary alone."""
+        """Let DSV compare the clusters in use with coarser and finer ones, from the summary."""
         if not self.n_seen:
             return dsv.fuse({name: [] for name in PAPER_INDICES})
-        view = self._learner.current_view()
-        return view.state.rule.report(view.state.summary, view.state.commit, view.clusters)
+        return self._learner.report()
 
     @property
     def centers(self) -> dict[int, dict[Hashable, float]]:
-        """`{label: {feature: mean}}`, from the same view as `predict_one`."""
-        centers = self._learner.prompt_view().centers
+        """`{label: {feature: mean}}`, as of the last choice."""
+        centers = self._learner.view_for_one().centers
         return {label: dict(center) for label, center in centers.items()}
 
     @property
     def n_clusters(self) -> int:
-        """The number of clusters, from the same view as `predict_one`."""
-        return len(self._learner.prompt_view().centers)
+        """The number of clusters."""
+        return len(self._learner.view_for_one().names)
 
     @property
     def n_seen(self) -> int:
@@ -268,18 +281,19 @@ class CHC(base.Clusterer):
 
     @property
     def events(self) -> list[Event]:
-        """The newest 1,000 committed births, splits, merges and deaths, oldest first."""
+        """The newest 1,000 births, splits, merges and deaths, oldest first."""
         state = self._learner.state
         return [
             replace(e, time=as_given(e.time, state.space.time_kind))
             if isinstance(e.time, float)
             else e
-            for e in state.commit.clusters.events
+            for e in state.clusters.events
         ]
 
-    def view(self) -> View:
-        """Return the clusters and the summary, for `plot`. The view's parts may change."""
-        return self._learner.current_view()
+    def view(self) -> tuple[State, Ints]:
+        """Return the state and each sub-cluster's label, for `plot`. Their parts may change."""
+        state = self._learner.state
+        return state, self._learner.view().labels_of(state.summary.table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file. A failure leaves an existing file whole."""
@@ -299,7 +313,7 @@ class CHC(base.Clusterer):
     def __setstate__(self, saved: storage.Saved) -> None:
         storage.require_known(saved)
         CHC.__init__(self, **storage.parameters_of(saved))
-        self._learner = Learner(storage.restored(saved, self._learner.state))
+        self._learner.restart(storage.restored(saved, self._learner.state))
         self._warned = set(saved["header"]["warned"])
 
     @classmethod
@@ -315,6 +329,7 @@ class CHC(base.Clusterer):
                     raise ValueError(f"the models differ in {name}: {first} and {value}")
         merged = cls(**parameters)
         if states := [model._learner.state for model in models if model.n_seen]:
-            merged._learner = Learner(shards.join(merged._learner.state, states))
-            merged._warn(merged._learner.state)
+            learner = merged._learner
+            learner.restart(learner.chosen(shards.join(learner.state, states)))
+            merged._warn(learner.state)
         return merged

@@ -73,15 +73,15 @@ class _Scene:
         if not (source.n_seen if isinstance(source, CHC) else source.labels):
             raise ValueError("there is nothing to draw: no point has been clustered")
         if isinstance(source, CHC):
-            view = source.view()
-            space, summary = view.space, view.state.summary
+            state, labels = source.view()
+            space, summary = state.space, state.summary
             table, links = summary.table, summary.links()
             pairs = zip(links.x.tolist(), links.y.tolist(), strict=True)
             return cls(
                 space.features,
                 space.outside(table.leaders),
                 space.outside(table.centers),
-                view.clusters.labels,
+                labels,
                 dict(zip(pairs, links.weights.tolist(), strict=True)),
                 table.radii * space.plain,  # in other terms, a leader's reach is no circle
             )
@@ -235,7 +235,7 @@ def dendrogram(model: CHC, ax: Axes | None = None, leaves: int = 40) -> Axes:
 def timeline(model: CHC, ax: Axes | None = None) -> Axes:
     """Draw each cluster's life along the stream, with its merges and splits, from `events`."""
     ax, events = ax or pyplot.gca(), model.events
-    alive = set(model.view().state.commit.clusters.labels.tolist()) - {-1}
+    alive = set(model.view()[0].clusters.labels.tolist()) - {-1}
     lives = {label: [0, model.n_seen] for label in alive}
     for event in events:
         end = 0 if event.kind in ("birth", "split") else 1

@@ -1,4 +1,4 @@
-"""From the constructor's checked parameters to an empty state: which summary, and which rule."""
+"""From the constructor's checked parameters to an empty learner, with its summary."""
 
 from datetime import timedelta
 from math import inf
@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from chc_ref.points import in_range
+from chc_stream.choice import Constraints
 from chc_stream.inputs.features import Features
 from chc_stream.inputs.metrics import METRICS
 from chc_stream.inputs.scaling import Scaling
 from chc_stream.inputs.space import Space
-from chc_stream.partition.choice import Wishes
-from chc_stream.rules.automatic import AutomaticChoice
-from chc_stream.rules.paper import PaperRule
-from chc_stream.rules.rule import Rule
+from chc_stream.learner import Learner
+from chc_stream.live import LiveLearner
+from chc_stream.paper import PaperLearner
 from chc_stream.state import State
 from chc_stream.summary.fixed import FixedRadius
 from chc_stream.summary.folding import Folding
@@ -73,7 +73,7 @@ def _cap(p: dict[str, Any]) -> int:
     return p["max_sub_clusters"] or (AUTOMATIC_CAP if p["eps"] is None else GIVEN_CAP)
 
 
-def empty_state(p: dict[str, Any]) -> State:
+def empty_learner(p: dict[str, Any]) -> Learner:
     features, metric = Features([], p["sparse"]), METRICS[p["metric"]]
     space = Space(features, metric, Scaling.empty().widened(features.width) if p["scale"] else None)
     half_life = p["half_life"]
@@ -84,10 +84,11 @@ def empty_state(p: dict[str, Any]) -> State:
         "fading": Fading(half_life.total_seconds() if timed else half_life or inf, timed),
         "settled": SubClusters.empty(np.arange(0), np.empty((0, space.width))),
     }
+    eps = metric.chord(p["eps"] or 0)
     summary: Summary = Folding(**common, largest_cap=p["max_sub_clusters"] or GROWN_CAP)
-    rule: Rule = AutomaticChoice(Wishes(p["k"], p["threshold"], p["reach"]))
-    if p["eps"] is not None:
-        summary = FixedRadius(**common, eps=metric.chord(p["eps"]), reach=p["reach"])
-        if p["threshold"] is not None:
-            rule = PaperRule(p["threshold"], p["relative"], p["reach"])
-    return State.empty(space, summary, rule)
+    if eps:
+        summary = FixedRadius(**common, eps=eps, reach=p["reach"])
+    state = State.empty(space, summary)
+    if eps and p["threshold"] is not None:
+        return PaperLearner(state, p["threshold"], p["relative"], p["reach"])
+    return LiveLearner(state, Constraints(p["k"], p["threshold"], p["reach"], eps))

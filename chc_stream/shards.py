@@ -9,7 +9,7 @@ from chc_stream.arrays import Floats
 from chc_stream.inputs.scaling import Scaling
 from chc_stream.inputs.space import Space
 from chc_stream.state import State
-from chc_stream.summary.sub_clusters import EXAMPLE_WIDTH, SubClusters
+from chc_stream.summary.sub_clusters import SubClusters
 
 
 def _reordered(values: Floats, own: Space, common: Space, fill: float = 0) -> Floats:
@@ -50,15 +50,10 @@ def join(empty: State, shards: list[State]) -> State:
     before = 0
     for i, shard in enumerate(shards):
         table, (count, time) = shard.summary.table, shard.summary.now
-        examples = np.c_[table.examples, table.leaders[:, EXAMPLE_WIDTH:]]
-        leaders, examples, offsets = (
-            _reordered(v, shard.space, space) for v in (table.leaders, examples, table.offsets)
-        )
         table = replace(
             table,
-            leaders=leaders,
-            examples=examples[:, :EXAMPLE_WIDTH].copy(),
-            offsets=offsets,
+            leaders=_reordered(table.leaders, shard.space, space),
+            offsets=_reordered(table.offsets, shard.space, space),
             first_seen=table.first_seen + np.array([before, 0]),
             last_seen=table.last_seen + np.array([n_seen - count, 0]),
         ).faded(float(shard.summary.fading.left(np.array([n_seen, time]), now)))

@@ -6,6 +6,7 @@ Calinski-Harabasz is still exact, and the other three are estimates.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from math import inf, nan
 from typing import Any
 
@@ -21,6 +22,9 @@ from chc_stream.arrays import Floats, Ints, blocks, first_rows, squared_norms, s
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
 from chc_stream.summary.search import Index
+from chc_stream.summary.sub_clusters import SubClusters
+
+ESTIMATES = "Dunn, I and Silhouette are estimates from the summary; Calinski-Harabasz is exact."
 
 
 class _Tally:
@@ -107,6 +111,13 @@ def weighted_indices(
         for j in range(len(labellings))
     ]
     return {name: [row[i] for row in rows] for i, name in enumerate(PAPER_INDICES)}
+
+
+def compare_cuts(table: SubClusters, cuts: Mapping[str, Ints]) -> Report:
+    """Let DSV compare labellings of a summary. The first is the one in use."""
+    weights = table.counts / table.typical_weight
+    values = weighted_indices(table.centers, list(cuts.values()), weights, table.variances)
+    return replace(dsv.fuse(values, names=list(cuts)), current=0, notes=(ESTIMATES,))
 
 
 def evaluate(

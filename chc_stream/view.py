@@ -1,54 +1,40 @@
-"""A disposable picture of the clusters at one moment, from which predictions are made."""
+"""The clusters at one moment, as reads see them: labels, scores and centres."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
-from math import ceil
 from typing import Any
 
 import numpy as np
 
 from chc_stream.anomaly import Scorer
 from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.grain import choose
-from chc_stream.identity import Clusters
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import as_mapping
-from chc_stream.partition.choice import Wishes
 from chc_stream.state import State
-from chc_stream.summary.search import distances_to
+from chc_stream.summary.search import Index, distances_to
+from chc_stream.summary.sub_clusters import NEW, SubClusters
 
-LAG_SHARE, MOST_LAG = 0.05, 512
+Nearest = tuple[Sequence[float], int, float]  # a point inside the space, a row, and their distance
 
 
 class View:
-    """A point takes the label of its leader, or else of the nearest centre within reach."""
+    """A point takes the label of the nearest centre, if it is within that centre's reach.
 
-    def __init__(self, state: State, clusters: Clusters, is_best: bool) -> None:
-        self.state, self.space, self.clusters = state, state.space, clusters
-        self.at = state.summary.n_seen
-        self.is_best = is_best  # or only brought up to date, for a live loop
-        self.lag = min(ceil(self.at * LAG_SHARE) or 1, MOST_LAG)
-        self._leaders, self._size = state.summary.leaders(), len(clusters.ids)
-        self._labels: list[int] = clusters.labels.tolist()
-        self._levels: dict[int, View] = {}
-        self.point = self.space.inside_one if self.at else self._any_point
+    The methods for one point take its checked values, and those for many take points that
+    are inside the space.
+    """
 
-    @cached_property
-    def scorer(self) -> Scorer:
-        return Scorer(self.state.summary.table, self.clusters.index)
-
-    def at_level(self, k: int, reach: float) -> "View":
-        """Return a view of the same summary as `k` clusters."""
-        summary = self.state.summary
-        if self._size and k not in self._levels:
-            choice = choose(summary.table, Wishes(k=k, reach=reach))
-            clusters = Clusters().moved(summary.now, summary.table, choice.labels, choice.reaches)
-            self._levels = {k: View(self.state, clusters, is_best=True)}
-        return self._levels.get(k, self)
+    def __init__(self, state: State) -> None:
+        self.space, self.clusters, self.at = state.space, state.clusters, state.n_seen
+        self.index = Index(self.clusters.centers)
+        self._labels: list[int] = self.clusters.labels.tolist()
+        self._reaches: list[float] = self.clusters.reaches.tolist()
+        self._asked: tuple[Sequence[float], Nearest] | None = None
+        self.checked = self.space.checked if self.at else self._any_point
 
     def _any_point(self, x: Mapping[Any, Any]) -> Sequence[float]:
         """Before any point is learned, any names will do."""
-        return self.space.including(as_mapping(x)).inside_one(x)
+        return self.space.including(as_mapping(x)).checked(x)
 
     def points(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
         if batch.size:
@@ -58,69 +44,76 @@ class View:
             for rows, points in space.checked_blocks(batch):
                 yield rows, space.inside(points)
 
+    def nearest(self, values: Sequence[float]) -> Nearest:
+        """Find the nearest centre. The answer is kept, since that point is often learned next."""
+        asked, values = self._asked, tuple(values)
+        if asked is None or asked[0] != values:
+            point = self.space.inside_one(values)
+            self._asked = asked = values, (point, *self.index.nearest_one(point))
+        return asked[1]
+
     def _label_by_center(self, row: int, distance: float) -> int:
-        return self._labels[row] if distance <= self.clusters.reaches.item(row) else -1
+        return self._labels[row] if distance <= self._reaches[row] else -1
 
-    def label_one(self, point: Sequence[float]) -> int:
-        if self._leaders is not None and (row := self._leaders.find(point, self._size)) >= 0:
-            return self._labels[row]
-        return self._label_by_center(*self.clusters.index.nearest_one(point)) if self._size else -1
-
-    def score_one(self, point: Sequence[float]) -> tuple[float, int]:
-        """Return a point's score, and the label that its nearest centre gives it."""
-        if not self._size:
-            return 0.0, -1
-        row, distance = self.clusters.index.nearest_one(point)
-        return self.scorer.score_one(point, row, distance), self._label_by_center(row, distance)
+    def label_one(self, values: Sequence[float]) -> int:
+        if not self._labels:
+            return -1
+        _, row, distance = self.nearest(values)
+        return self._label_by_center(row, distance)
 
     def label_many(self, points: Floats) -> Ints:
-        """Label points as `label_one` does."""
-        clusters, rows = self.clusters, np.full(len(points), -1)
-        if not self._size:
-            return rows
-        if self._leaders is not None:
-            rows = self._leaders.find_many(points)
-        unled = np.flatnonzero((rows < 0) | (rows >= self._size))
-        if len(unled):
-            points = points if len(unled) == len(points) else points[unled]
-            nearest = clusters.index.nearest(points)
-            reaches = clusters.reaches[nearest]
-            distances = distances_to(points, clusters.centers.take(nearest, axis=0), reaches)
-            rows[unled] = np.where(distances <= reaches, nearest, -1)
-        return np.r_[clusters.labels, -1][rows]
+        if not (self._labels and len(points)):
+            return np.full(len(points), -1)
+        rows = self.index.nearest(points)
+        reaches = np.array(self._reaches)[rows]
+        distances = distances_to(points, self.index.targets.take(rows, axis=0), reaches)
+        return np.where(distances <= reaches, np.array(self._labels)[rows], -1)
 
-    def explain(self, point: Sequence[float]) -> str:
+    def labels_of(self, table: SubClusters) -> Ints:
+        """Label a summary that may be newer than the clusters."""
+        labels = self.clusters.labels_in(table)
+        new = labels == NEW
+        labels[new] = self.label_many(table.centers[new])
+        return labels
+
+    @cached_property
+    def _scorer(self) -> Scorer:
+        return Scorer(self.clusters, self.index)
+
+    def score_one(self, values: Sequence[float]) -> float:
+        return self._scorer.score_one(*self.nearest(values)) if self._labels else 0.0
+
+    def score_many(self, points: Floats) -> Floats:
+        return self._scorer.scores(points) if self._labels else np.zeros(len(points))
+
+    def debug_one(self, values: Sequence[float]) -> str:
         """Say in words what `label_one` does."""
-        if not self._size:
+        if not self._labels:
             return "Nothing has been learned yet, so the label is -1."
-        clusters, leaders, show = self.clusters, self._leaders, self.space.metric.distance
-        row, lines, within = -1, [], True
-        if leaders is not None:
-            radius = f"within the radius of {show(leaders.radius):.4g}."
-            lines = [f"No leader is {radius}"]
-            if (row := leaders.find(point, self._size)) >= 0:
-                distance = show(leaders.index.distance(point, row))
-                found = f"The leader of sub-cluster {clusters.ids[row]}"
-                lines = [f"{found} is {distance:.4g} away, {radius}"]
-        if row < 0:
-            row, distance = clusters.index.nearest_one(point)
-            reach = clusters.reaches[row]
-            within = distance <= reach
-            lines.append(
-                f"The nearest centre, of sub-cluster {clusters.ids[row]}, is {show(distance):.4g} "
-                f"away, {'within' if within else 'beyond'} its reach of {show(reach):.4g}."
-            )
-        label = self.label_one(point)
+        label, lines = self.label_one(values), self._steps(values)
         if label >= 0:
-            members = clusters.labels == label
+            members = self.clusters.labels == label
             lines.append(
-                f"That sub-cluster weighs {clusters.counts[row]:.6g}. It is in cluster {label}, "
-                f"whose sub-clusters number {members.sum()} and weigh "
-                f"{clusters.counts[members].sum():.6g}."
+                f"That is in cluster {label}, whose sub-clusters number {members.sum()} and weigh "
+                f"{self.clusters.counts[members].sum():.6g}."
             )
-        elif within:
-            lines.append("That sub-cluster is a stray or background noise, in no cluster.")
         return "\n".join([*lines, f"The label is {label}."])
+
+    def _steps(self, values: Sequence[float]) -> list[str]:
+        (_, row, distance), ids = self.nearest(values), self.clusters.ids
+        what = f"centre, of sub-cluster {ids[row]}," if row < len(ids) else "recent point"
+        within, show = distance <= self._reaches[row], self.space.metric.distance
+        line = (
+            f"The nearest {what} is {show(distance):.4g} away, "
+            f"{'within' if within else 'beyond'} its reach of {show(self._reaches[row]):.4g}."
+        )
+        is_noise = within and self._labels[row] < 0
+        return [line, "That is an outlier or background noise, in no cluster."][: 1 + is_noise]
+
+    @cached_property
+    def names(self) -> list[int]:
+        """The labels of the clusters, in order."""
+        return sorted(set(self.clusters.labels.tolist()) - {-1})
 
     @cached_property
     def centers(self) -> dict[int, dict[Hashable, float]]:

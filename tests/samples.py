@@ -5,6 +5,7 @@ from functools import wraps
 
 import numpy as np
 
+from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 
 
@@ -98,6 +99,31 @@ def learned(points, **parameters):
     model = CHC(**parameters)
     model.learn_many(points)
     return model
+
+
+def assert_right(points, truth, **parameters):
+    model = learned(points, **parameters)
+    labels, real = model.predict_many(points), truth >= 0
+    assert model.n_clusters == truth.max() + 1
+    assert adjusted_rand(truth[real].tolist(), labels[real].tolist()) >= 0.95
+    return labels
+
+
+def summary_of(model):
+    """The part of `learned_state` that does not depend on where batches end."""
+    choices = (
+        "clusters",
+        "arrivals",
+        "labelled",
+        "next_choice",
+        "rest",
+        "margin",
+        "next_label",
+        "events",
+    )
+    return {
+        name: part for name, part in learned_state(model).items() if not name.startswith(choices)
+    }
 
 
 def learned_state(model):

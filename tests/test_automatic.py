@@ -7,6 +7,7 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from tests.samples import (
     SHAPES,
+    assert_right,
     blobs,
     dicts,
     learned,
@@ -16,14 +17,6 @@ from tests.samples import (
     shuffled,
     with_noise,
 )
-
-
-def assert_right(points, truth, **parameters):
-    model = learned(points, **parameters)
-    labels, real = model.predict_many(points), truth >= 0
-    assert model.n_clusters == truth.max() + 1
-    assert adjusted_rand(truth[real].tolist(), labels[real].tolist()) >= 0.95
-    return labels
 
 
 @pytest.mark.parametrize("width", [1, 16, 64, 300])

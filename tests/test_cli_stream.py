@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from chc_stream import CHC
-from tests.samples import blobs, learned, learned_state, three_blobs
+from tests.samples import blobs, dicts, learned_state, three_blobs
 from tests.test_cli import CHC_COMMAND, GIVEN, ROWS, stream, table
 
 START = datetime(2024, 5, 1)
@@ -78,7 +78,10 @@ def test_a_resumed_stream_keeps_its_metric(tmp_path):
 
 def test_a_birth_between_checkpoints_is_written_when_input_pauses(tmp_path):
     points = [*three_blobs(1000)[0].tolist(), *blobs([(30, 30)], 60)[0].tolist()]
-    expected = learned(points).events
+    model = CHC()
+    for x in dicts(points):
+        model.learn_one(x)
+    expected = model.events
     assert expected[-1].at > 1000
     log, pipes = tmp_path / "events", {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen([*CHC_COMMAND, "stream", "--events", log], **pipes, text=True) as process:

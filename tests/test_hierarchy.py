@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy.cluster import hierarchy
 
+from chc_ref.indices import PAPER_INDICES
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, plot
-from chc_stream.partition import graph
-from chc_stream.summary.links import Links
+from chc_stream.choice import graph
 from tests.samples import blobs, learned, learned_state, on_most_seeds, shape, shuffled, three_blobs
 
 
@@ -46,7 +46,8 @@ def merged_one_by_one(links, counts):
 )
 def test_the_tree_is_the_brute_force_merge_of_the_links(seed, n, mode):
     model = CHC(**mode)
-    model.learn_many(three_blobs(n, seed)[0], np.random.default_rng(seed).uniform(1, 3, n))
+    weights = np.random.default_rng(seed).uniform(1, 3, n)  # which `CHC()` would even out
+    model.learn_many(three_blobs(n, seed)[0], weights if mode else 1)
     expected, merges = list(merged_one_by_one(model.links, model.sub_counts)), model.linkage()
     groups = [frozenset([i]) for i in model.sub_centers]
     for left, right, _, size in merges:
@@ -73,13 +74,58 @@ def test_a_lattice_of_equal_links_has_a_tree():
 def test_the_partition_depends_on_the_links(monkeypatch):
     points = shape("moons", 600)[0]
 
-    def at_random(near, weights, rivals):
-        links = compete_widely(near, weights, rivals)
-        return Links(links.x, links.y, np.random.default_rng(0).lognormal(0, 9, len(links.x)))
+    def at_random(near, weights):
+        voters, rivals, _ = compete_widely(near, weights)
+        return voters, rivals, np.random.default_rng(0).lognormal(0, 9, len(voters))
 
-    before, compete_widely = learned(points).evaluate(), graph.compete_widely
+    before, compete_widely = learned(points).predict_many(points), graph.compete_widely
     monkeypatch.setattr(graph, "compete_widely", at_random)
-    assert learned(points).evaluate().names != before.names
+    assert adjusted_rand(before, learned(points).predict_many(points)) < 0.9
+
+
+@pytest.mark.parametrize("copies", [1, 8])
+@pytest.mark.parametrize("k", [None, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_clusters_are_branches_of_the_tree(copies, k, seed):
+    rng = np.random.default_rng(seed)
+    points = nested(seed, size=20)[0].repeat(copies, axis=0)
+    model = learned(points + rng.normal(0, 1e-4, points.shape), k=k)
+    labels = model.predict_many([[*center.values()] for center in model.sub_centers.values()])
+    branches = [frozenset([i]) for i in range(len(labels))]
+    for left, right in model.linkage()[:, :2].astype(int):
+        branches.append(branches[left] | branches[right])
+    assert hierarchy.is_valid_linkage(model.linkage()) and model.n_clusters >= 3
+    for label in model.centers:
+        members = set(np.flatnonzero(labels == label))
+        assert max(len(members & each) / len(members | each) for each in branches) >= 0.9
+
+
+def test_explain_is_surer_of_far_clusters_and_names_its_reasons():
+    model = learned(blobs([0, 5, 40], 300, 1)[0])
+    left, middle, right = model.predict_many([[0, 0], [5, 0], [40, 0]]).tolist()
+    state, near, far = learned_state(model), model.explain(left, middle), model.explain(left, right)
+    assert far.probability < near.probability < 0.5
+    assert (near.others, far.others) == ((), (middle,))
+    assert model.explain(middle, left).measures == near.measures
+    name, effect = next(iter(far.measures.items()))
+    assert effect < 0 and f"{effect:+5.1f} apart     {name}: " in str(far)
+    assert learned_state(model) == state
+
+
+def test_explain_refuses_what_it_cannot_explain():
+    points = blobs([0, 5], 100)[0]
+    for a, b, message in (0, 7, "no cluster 7"), (-1, 0, "no cluster -1"), (1, 1, "different"):
+        with pytest.raises(ValueError, match=message):
+            learned(points).explain(a, b)
+    with pytest.raises(ValueError, match="no judge"):
+        learned(points, eps=1, threshold=0.3).explain(0, 1)
+
+
+def test_evaluate_compares_the_cut_in_use_with_coarser_and_finer_ones():
+    report = learned(three_blobs(900)[0]).evaluate()
+    assert report.names[report.current] == report.names[report.best] == "k=3: the cut in use"
+    assert {"k=2: coarser", "k=4: finer"} < set(report.names)
+    assert set(report.raw) == set(PAPER_INDICES)
 
 
 @on_most_seeds()

@@ -23,7 +23,7 @@ import chc_stream.dask
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, plot
 from chc_stream.sklearn import CHCClusterer
-from tests.samples import blobs, dicts, learned, learned_state, separated, shape
+from tests.samples import blobs, dicts, learned, learned_state, separated, shape, summary_of
 
 POINTS, TRUTH = separated(300, 3, 5)
 DATA_CHECKS = [
@@ -41,6 +41,8 @@ def test_rivers_estimator_checks():
 @pytest.mark.parametrize("check", DATA_CHECKS)
 @pytest.mark.parametrize("mode", [{}, {"eps": 4, "threshold": 0.2}], ids=str)
 def test_rivers_data_checks(check, mode):
+    if not mode and check.__name__ == "check_learn_many_matches_learn_one":
+        pytest.skip("`CHC()` chooses where a batch ends, so only its summaries must match")
     changing = any(word in check.__name__ for word in ("emerging", "disappearing", "learn_many"))
     check(CHC(**mode, sparse=changing), list(zip(dicts(POINTS[:100]), TRUTH, strict=False)))
 
@@ -112,7 +114,7 @@ def test_the_adapter_numbers_from_zero_and_has_the_same_defaults():
     assert set(fitted.labels_) - {-1} == set(range(fitted.model_.n_clusters))
     assert (fitted.labels_ == fitted.predict(points)).all()
     in_parts = CHCClusterer().partial_fit(points[:900]).partial_fit(points[900:])
-    assert learned_state(in_parts.model_) == learned_state(learned(points))
+    assert summary_of(in_parts.model_) == summary_of(learned(points))
 
 
 def test_the_adapter_leaves_no_gap_where_a_cluster_died():
@@ -126,7 +128,7 @@ def test_the_adapter_keeps_feature_names(frame):
     X = frame(dict(zip("abcde", POINTS.T, strict=True)))
     fitted = CHCClusterer().fit(X[:100]).partial_fit(X[100:])
     assert fitted.feature_names_in_.tolist() == list("abcde")
-    assert learned_state(fitted.model_) == learned_state(learned(X))
+    assert summary_of(fitted.model_) == summary_of(learned(X))
     with pytest.raises(ValueError, match="same order"):
         fitted.predict(X[list("edcba")])
 
@@ -201,7 +203,10 @@ def test_plots_of_a_result_and_a_model_match(width):
 
 def test_clusters_whose_labels_are_seven_apart_differ_in_colour():
     points = np.tile(np.repeat([[0.0], [50], [100]], 7, axis=0), (20, 1))
-    model = learned(points + np.random.default_rng(0).normal(size=points.shape))
+    points += np.random.default_rng(0).normal(size=points.shape)
+    # The clusters that are born between them soon fade.
+    firsts = [0, *range(200, 800, 100), 50, *range(800, 1400, 100), 100]
+    model = learned(np.r_[np.c_[firsts], points], eps=5, threshold=0.1, half_life=40)
     assert sorted(model.centers) == [0, 7, 14]
 
     def drawn(X):

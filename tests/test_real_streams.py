@@ -207,7 +207,10 @@ def test_k_parts_the_furthest_groups_first(seed):
 def test_two_clusters_that_start_together_are_both_announced(seed):
     points, rng = three_blobs(5250, seed)[0], np.random.default_rng(seed)
     points[5000::5], points[5001::5] = rng.normal([[(40, 40)], [(40, 60)]], 0.7, (2, 50, 2))
-    assert [event.kind for event in learned(points).events if event.at > 5000] == ["birth"] * 2
+    model = learned(points[:5000])
+    for x in dicts(points[5000:]):
+        model.learn_one(x)
+    assert [event.kind for event in model.events if event.at > 5000] == ["birth"] * 2
 
 
 @pytest.mark.parametrize("width", [1, 2, 5])

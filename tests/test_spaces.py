@@ -12,7 +12,7 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import load
-from tests.samples import dicts, learned, learned_state, on_most_seeds, three_blobs
+from tests.samples import dicts, learned, learned_state, on_most_seeds, summary_of, three_blobs
 
 START, HOUR = datetime(2030, 1, 1), timedelta(hours=1)
 modes = pytest.mark.parametrize("mode", [{}, {"eps": 1, "threshold": 0.1}], ids=str)
@@ -27,7 +27,8 @@ def test_bursts_silences_and_late_rows_fade_by_their_own_time(mode):
     model = CHC(**mode, half_life=HOUR)
     model.learn_many(POINTS, t=SECONDS)
     expected = (0.5 ** ((SECONDS.max() - SECONDS) / 3600)).sum()
-    assert sum(model.sub_counts.values()) == pytest.approx(expected, rel=1e-3)
+    # Without `eps`, lone points retire once they have faded to a fifth.
+    assert sum(model.sub_counts.values()) == pytest.approx(expected, rel=1e-3 if mode else 0.02)
 
 
 @modes
@@ -49,16 +50,19 @@ def test_clusters_die_in_a_long_silence_and_events_carry_the_time(mode):
     ids=str,
 )
 def test_batches_reads_and_saving_change_nothing(mode, space, tmp_path):
-    whole, single = CHC(**mode, **space), CHC(**mode, **space)
+    whole, single, unread = (CHC(**mode, **space) for _ in range(3))
     whole.learn_many(POINTS, t=SECONDS)
     for i, (x, t) in enumerate(zip(dicts(POINTS), SECONDS, strict=True)):
         single.predict_one(x)
         single.learn_one(x, t=t)
+        unread.learn_one(x, t=t)
         if i in (0, 40, 1700):
             single.save(tmp_path / "model")
             single = CHC.load(tmp_path / "model")
-    assert learned_state(single) == learned_state(whole)
-    assert single.describe() == whole.describe()
+    assert summary_of(single) == summary_of(whole)
+    assert learned_state(single) == learned_state(unread)
+    if "eps" in mode:
+        assert single.describe() == whole.describe()
 
 
 @pytest.mark.parametrize("zone", [None, timezone(timedelta(hours=2))])

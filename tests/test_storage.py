@@ -24,14 +24,16 @@ ANSWERS = json.loads((FIXTURES / "version-1" / "answers.json").read_text())
 @pytest.mark.parametrize("mode", [{}, {"eps": 0.1, "threshold": 0.2, "half_life": 900}], ids=str)
 def test_resuming_in_a_new_process(mode, tmp_path):
     points = shape("moons", 6000)[0]
-    learned(points[:2345], **mode).save(tmp_path / "model")
+    unbroken = learned(points[:2345], **mode)
+    unbroken.save(tmp_path / "model")
     np.save(tmp_path / "rest.npy", points[2345:])
     script = (
         "import numpy; from chc_stream import CHC; m = CHC.load('model');"
         "m.learn_many(numpy.load('rest.npy')); m.save('model')"
     )
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
-    assert learned_state(CHC.load(tmp_path / "model")) == learned_state(learned(points, **mode))
+    unbroken.learn_many(points[2345:])
+    assert learned_state(CHC.load(tmp_path / "model")) == learned_state(unbroken)
 
 
 @pytest.mark.parametrize("version", range(1, storage.VERSION + 1))
@@ -40,7 +42,8 @@ def test_every_format_version_opens(version):
     model = CHC.load(FIXTURES / f"version-{version}.chc")
     assert (model.n_seen, model.half_life, model.n_clusters) == (700, 400, 2)
     assert sum(model.sub_counts.values()) == pytest.approx((0.5 ** (np.arange(700) / 400)).sum())
-    assert [(event.kind, event.at) for event in model.events] == [("birth", 64)] * 2
+    events = [("birth", 64)] * 2 if version < 4 else [("birth", 1), ("split", 4)]
+    assert [(event.kind, event.at) for event in model.events] == events
     assert model.links
     model.learn_one({"x": 5, "y": 0})
     assert [model.predict_one({"x": x, "y": 0}) for x in (0, 5, 50)] == [0, 1, -1]
@@ -70,6 +73,27 @@ def test_models_of_the_first_release_answer_as_they_did_and_learn_on(kind, suffi
         kind == "empty" and len(set(labels) - {-1}) == 3
     )
     assert learned_state(pickle.loads(pickle.dumps(model))) == learned_state(model)
+
+
+@pytest.mark.parametrize("name", sorted(p.name for p in FIXTURES.glob("version-3/*.[cp]*")))
+def test_models_of_the_second_release_keep_their_labels_and_events(name):
+    """`answers.json` holds what 0.2.0 said of each model. Never make these files again."""
+    path = FIXTURES / "version-3" / name
+    then = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    model = CHC.load(path) if path.suffix == ".chc" else pickle.loads(path.read_bytes())
+    assert model.n_seen == then["n_seen"]
+    assert [[e.kind, e.at, e.label, list(e.others)] for e in model.events] == then["events"]
+    assert sum(model.sub_counts.values()) == pytest.approx(then["weight"])
+    assert [model.predict_one(x) for x in then["probes"]] == then["labels"]
+
+    # The far probe becomes a cluster, under a label that no read of 0.2.0 can have shown.
+    model, rng = pickle.loads(pickle.dumps(model)), np.random.default_rng(0)
+    for x in then["probes"] * 100:
+        x = {feature: rng.normal(value, 0.6) for feature, value in x.items()}
+        model.learn_one(x, t=float(model.n_seen))
+    *old, new = (model.predict_one(x) for x in then["probes"])
+    assert new >= (3 if path.stem == "given" else then["n_seen"])
+    assert old == then["labels"][:-1] or (path.stem == "k" and set(old) < set(then["labels"]))
 
 
 def damaged(members):
@@ -149,7 +173,7 @@ weights = st.sampled_from([1, 0.25, 3])
 
 
 class BusyAgainstQuiet(RuleBasedStateMachine):
-    """One model is read, misused, batched and reloaded. The other only learns."""
+    """One model is read, misused and reloaded. The other only learns."""
 
     @initialize(
         mode=st.sampled_from([{}, {"eps": 1.5, "threshold": 0.2}, {"eps": 1.5}, {"k": 2}]),
@@ -162,13 +186,13 @@ class BusyAgainstQuiet(RuleBasedStateMachine):
 
     @rule(points=rows, w=weights, batched=st.booleans())
     def learn(self, points, w, batched):
-        for x in dicts(points):
-            self.quiet.learn_one(x, w)
-            if not batched:
-                self.busy.predict_one(x)
-                self.busy.learn_one(x, w)
-        if batched:
-            self.busy.learn_many(points, w)
+        for model in self.quiet, self.busy:
+            if batched:
+                model.learn_many(points, w)
+            for x in dicts(points) * (not batched):
+                model.learn_one(x, w)
+                if model is self.busy:
+                    model.predict_one(x)
 
     @rule(points=rows)
     def read(self, points):

@@ -61,7 +61,7 @@ def test_the_automatic_report_shows_the_choice_and_its_runners_up():
     report = learned(blobs([0, 5, 10])[0]).evaluate()
     assert report.current == report.best
     assert report.names[report.best].startswith("k=3")
-    assert all(word in str(report) for word in ("agreement", "silhouette", "[in use]", "estimates"))
+    assert all(word in str(report) for word in ("coarser", "silhouette", "[in use]", "estimates"))
 
 
 @pytest.mark.parametrize("parameters", [{}, {"eps": 1, "threshold": 0.45}, {"k": 2}])

@@ -2,7 +2,6 @@
 
 import pickle
 from datetime import datetime, timedelta
-from unittest.mock import Mock
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,6 @@ from sklearn.metrics import roc_auc_score
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from chc_stream.rules.automatic import AutomaticChoice
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import load
 from tests.samples import (
@@ -21,9 +19,9 @@ from tests.samples import (
     blobs,
     dicts,
     learned,
-    learned_state,
     on_most_seeds,
     separated,
+    summary_of,
     three_blobs,
 )
 
@@ -100,36 +98,21 @@ def test_a_new_cluster_is_announced_once_by_its_fiftieth_point(every, seed):
     assert birth.kind == "birth" and birth.at <= 50_000 + 50 * every
     assert set(labels[::every]) == {-1, birth.label}
     assert labels[50 * every :: every].count(birth.label) >= 48
-    assert learned_state(model) == learned_state(learned(points))
+    assert summary_of(model) == summary_of(learned(points))
 
 
-@pytest.mark.parametrize("name", ["predict_one", "debug_one", "score_one", "n_clusters", "centers"])
-def test_each_read_shows_a_birth_within_32_points(name):
-    def read():
-        answer = getattr(model, name)
-        return answer({0: 14, 1: 7}) if callable(answer) else answer
-
-    model = learned(three_blobs(20_000)[0])
-    before = read()
-    for x in dicts(blobs([(14, 7)], 60, 0.7)[0]):
-        if read() == before:
-            model.learn_one(x)
-    assert model.events[-1].kind == "birth"
-    assert 20_000 < model.events[-1].at <= model.n_seen <= model.events[-1].at + 32
-
-
-@pytest.mark.parametrize("live", [False, True])
-def test_a_run_of_alarms_is_spread_over_calls(live, monkeypatch):
-    known, late = three_blobs(5000)[0], blobs(range(20, 320, 10), 20, 0.3)[0]
-    model, announce = learned(known), Mock(side_effect=AutomaticChoice.announce)
-    monkeypatch.setattr(AutomaticChoice, "announce", lambda *given: announce(*given))
-    alarms = [0]
-    for x in dicts(late):
-        for call in [model.predict_one] * live + [model.learn_one]:
-            call(x)
-            alarms.append(announce.call_count)
-    assert alarms[-1] > 5 and np.diff(alarms).max() == 1
-    assert learned_state(model) == learned_state(learned(np.r_[known, late]))
+def test_each_read_shows_a_birth_at_once():
+    model, probe = learned(three_blobs(20_000)[0]), {0: 14, 1: 7}
+    for x in dicts(blobs([(14, 7)], 50, 0.7)[0]):
+        model.learn_one(x)
+        shown = (
+            model.predict_one(probe) == 3,
+            model.predict_many([[14, 7]])[0] == 3,
+            model.debug_one(probe).endswith("is 3."),
+            model.n_clusters == len(model.centers) == len(model.describe()) == 4,
+        )
+        assert set(shown) == {model.events[-1].label == 3}
+    assert (model.events[-1].kind, model.events[-1].label) == ("birth", 3)
 
 
 def test_topics_in_the_order_they_came(suite_folder):

@@ -46,9 +46,9 @@ def _segmented(model: CHC, sample: Floats, scaled: Callable[[Floats], Floats]) -
     def label(points: Floats) -> Ints:
         return vq(points, centers)[0].astype(np.int64)
 
-    view = model.view()
-    table = view.state.summary.table
-    return Learned(scaled, label, describe(view.space, table, label(table.centers)))
+    state, _ = model.view()
+    table = state.summary.table
+    return Learned(scaled, label, describe(state.space, table, label(table.centers)))
 
 
 def _stand_apart(clusters: Description) -> bool:

@@ -25,7 +25,7 @@ class Space:
     scaling: Scaling | None
     time_kind: Kind | None = None  # of the times given so far
 
-    @property
+    @cached_property
     def plain(self) -> bool:
         """Whether points go through unchanged."""
         return self.metric is METRICS["euclidean"] and self.scaling is None
@@ -73,12 +73,8 @@ class Space:
             return (points / self.scaling.scales).clip(-LARGEST, LARGEST)
         return self.metric.inside(points)
 
-    @cached_property
-    def inside_one(self) -> Reader:
-        """The function that checks one point, and brings it inside."""
-        if self.plain:
-            return self.checked
-        return lambda x: self.inside(np.array([self.checked(x)], float))[0].tolist()
+    def inside_one(self, values: Sequence[float]) -> Sequence[float]:
+        return values if self.plain else self.inside(np.array([values], float))[0].tolist()
 
     def outside(self, centers: Floats) -> Floats:
         return centers * self.scaling.scales if self.scaling else self.metric.outside(centers)

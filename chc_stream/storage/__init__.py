@@ -12,9 +12,16 @@ import numpy as np
 
 from chc_stream.files import replacing
 from chc_stream.state import State
-from chc_stream.storage import checks, version_1
-from chc_stream.storage.layout import FORMAT, VERSION, Saved, flattened, parameters_of, rebuilt
-from chc_stream.summary.sub_clusters import EXAMPLE_WIDTH
+from chc_stream.storage import checks, migration
+from chc_stream.storage.layout import (
+    FORMAT,
+    VERSION,
+    Saved,
+    flattened,
+    parameters_of,
+    rebuilt,
+    space_of,
+)
 
 __all__ = [
     "FORMAT", "VERSION", "ModelFileError", "Saved",
@@ -38,15 +45,13 @@ def restored(saved: Saved, empty: State) -> State:
     """Fill the empty state that the saved parameters give."""
     version = saved["header"]["version"]
     if version == 1:
-        saved = version_1.upgraded(saved)
-    if version <= 2:  # it kept no examples, and did not know when the stream last moved
-        header = {**saved["header"], "moved_at": saved["header"]["chosen_at"]}
-        examples = saved["table_leaders"][:, :EXAMPLE_WIDTH]
-        saved = {**saved, "header": header, "table_examples": examples}
+        saved = migration.from_version_1(saved)
+    if version < VERSION:
+        saved = migration.from_version_3(saved, space_of(saved, empty).width)
     if fault := next(checks.faults(saved, empty), None):
         raise ModelFileError(f"the model is damaged: its {fault} do not fit the rest")
     state = rebuilt(saved, empty)
-    return version_1.resumed(state) if version == 1 else state
+    return migration.resumed(state, saved) if version < VERSION else state
 
 
 def _plain(name: Any) -> Any:
@@ -66,7 +71,10 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Saved]:
     """Yield a file's data. Whatever then goes wrong with it is the file's fault."""
     with open(path, "rb") as file:
         try:
-            saved = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
+            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            if archive.zip.testzip():  # NumPy may stop reading before a checksum is due
+                raise ValueError("a checksum is wrong")
+            saved = dict(archive)
             saved["header"] = json.loads(saved["header"].tobytes())
             if saved["header"]["format"] != FORMAT:
                 raise ValueError("it is another format")

@@ -7,9 +7,8 @@ import numpy as np
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved, space_of
 from chc_stream.summary.folding import OPENS, Folding
-from chc_stream.summary.sub_clusters import EXAMPLE_WIDTH
 
-WIDE = ("leaders", "offsets", "points", "centers", "strays")
+WIDE = ("leaders", "offsets", "points", "centers")
 WHOLE = ("ids", "labels", "x", "y", "owners")
 
 
@@ -19,7 +18,6 @@ def _misshapen(saved: Saved, width: int) -> Iterator[str]:
         for name in (*names, "owners") if group == "window" else names:
             array = saved[f"{group}_{name}"]
             shape = (size, width) if name in WIDE else (size, 2) if "seen" in name else (size,)
-            shape = (size, min(width, EXAMPLE_WIDTH)) if name == "examples" else shape
             if len(array) != size or (size and array.shape != shape):
                 yield f"{group}_{name}"
             elif size:
@@ -40,8 +38,10 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
     yield from _misshapen(saved, space.width)
     x, y, owners = saved["links_x"], saved["links_y"], saved["window_owners"]
     settled, n_seen, labels = len(saved["table_ids"]), header["now"][0], saved["clusters_labels"]
-    moments = [header[name][0] for name in ("settled_at", "labelled_at", "chosen_at", "moved_at")]
-    counts = [*moments, n_seen, header["next_checkpoint"], header["cap"], header["ready_at"]]
+    moments = [header[name][0] for name in ("settled_at", "labelled_at")]
+    counts = [*moments, n_seen]
+    counts += [header[name] for name in ("next_checkpoint", "next_choice", "rest_until", "cap")]
+    arrivals = saved["arrivals"]
     opened = np.unique(owners[owners >= settled])
     led = (owners >= 0).all() and (opened == settled + np.arange(len(opened))).all()
     largest_cap, taken = empty.summary.cap, saved["taken"]
@@ -51,7 +51,6 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
             led, opened = not len(opened) and (owners >= OPENS).all(), owners[owners == OPENS]
             tallied = len(taken) == settled + 1 and taken[OPENS] == len(opened) and taken.min() >= 0
             led = led and (tallied if len(owners) else not len(taken))
-    given = (labels < header["next_label"]) | np.isin(labels, saved["used"])
     holds = {
         "counts": all(type(count) is int for count in counts)
         and 0 <= min(moments) <= max(moments) <= n_seen == moments[0] + len(owners)
@@ -64,11 +63,16 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
             (np.diff(np.r_[-1, saved[name], header["next_id"] + more]) > 0).all()
             for name, more in (("table_ids", 0), ("clusters_ids", len(opened)))
         ),
-        "labels": ((labels >= -1) & given).all(),
+        "labels": ((labels >= -1) & (labels < header["next_label"])).all(),
         "distances": all(
             (saved[name] >= 0).all()
-            for name in ("table_radii", "table_variances", "clusters_reaches")
-        ),
+            for name in ("table_radii", "table_variances", "clusters_reaches", "clusters_variances")
+        )
+        and header["margin"] >= 1,
+        "arrivals": arrivals.shape == (len(arrivals), space.width)
+        and arrivals.dtype == np.float64
+        and np.isfinite(arrivals).all()
+        and len(arrivals) <= (n_seen - moments[1]) * bool(len(labels)),
         "scales": len(saved["scaling_scales"]) == (space.width if space.scaling else 0),
     }
     yield from (part for part, fits in holds.items() if not fits)

@@ -10,8 +10,6 @@ import numpy as np
 from chc_stream.identity import Clusters, Event
 from chc_stream.inputs.scaling import Scaling
 from chc_stream.inputs.space import Space
-from chc_stream.rules.novelty import Watch
-from chc_stream.rules.rule import Commit
 from chc_stream.state import State
 from chc_stream.summary.fixed import FixedRadius
 from chc_stream.summary.folding import Folding
@@ -19,18 +17,17 @@ from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Rows
 
-FORMAT, VERSION = "chc-model", 3
+FORMAT, VERSION = "chc-model", 4
 Saved = dict[str, Any]
 
 ARRAYS = {
     "table": (
-        "ids", "leaders", "examples", "radii", "offsets", "counts", "sizes", "variances",
+        "ids", "leaders", "radii", "offsets", "counts", "sizes", "variances",
         "first_seen", "last_seen",
     ),
     "links": ("x", "y", "weights"),
     "window": ("points", "weights", "times"),
-    "clusters": ("ids", "labels", "counts", "reaches", "centers"),
-    "watch": ("strays", "gaps"),
+    "clusters": ("ids", "labels", "counts", "reaches", "centers", "variances"),
     "scaling": ("scales", "origin", "sums", "squares"),
 }  # fmt: skip
 
@@ -45,12 +42,7 @@ def _from_moment(at: list[Any]) -> tuple[int, float]:
 
 def flattened(parameters: dict[str, Any], state: State, warned: set[str]) -> Saved:
     """Return all that a model has learned, and nothing that reads have built."""
-    space, summary, commit, clusters = (
-        state.space,
-        state.summary,
-        state.commit,
-        state.commit.clusters,
-    )
+    space, summary, clusters = state.space, state.summary, state.clusters
     if isinstance(half_life := parameters["half_life"], timedelta):
         parameters = {**parameters, "half_life": {"seconds": half_life.total_seconds()}}
     scaling, (rows, owners) = space.scaling or Scaling.empty(), summary.unsettled()
@@ -70,10 +62,9 @@ def flattened(parameters: dict[str, Any], state: State, warned: set[str]) -> Sav
         "next_checkpoint": state.next_checkpoint,
         "next_time": state.next_time if isfinite(state.next_time) else None,
         "labelled_at": _moment(clusters.at),
-        "chosen_at": _moment(commit.chosen_at),
-        "moved_at": _moment(commit.moved_at),
-        "chosen_weight": commit.chosen_weight,
-        "ready_at": commit.watch.ready_at,
+        "next_choice": state.next_choice,
+        "rest_until": state.rest_until,
+        "margin": clusters.margin,
         "next_label": clusters.next_label,
         "events": [astuple(event) for event in clusters.events],
         "warned": sorted(warned),
@@ -83,7 +74,6 @@ def flattened(parameters: dict[str, Any], state: State, warned: set[str]) -> Sav
         "links": fixed.settled_links if fixed else Links.empty(),
         "window": rows,
         "clusters": clusters,
-        "watch": commit.watch,
         "scaling": scaling,
     }
     return {
@@ -95,7 +85,7 @@ def flattened(parameters: dict[str, Any], state: State, warned: set[str]) -> Sav
         },
         "window_owners": owners,
         "taken": np.empty(0, np.int64) if taken is None else taken,
-        "used": clusters.used,
+        "arrivals": state.arrivals,
     }
 
 
@@ -148,15 +138,15 @@ def rebuilt(saved: Saved, empty: State) -> State:
         ),
         **part("clusters"),
         next_label=header["next_label"],
-        used=saved["used"],
+        margin=header["margin"],
     )
-    watch = Watch(**part("watch"), ready_at=header["ready_at"])
-    chosen_at, moved_at = (_from_moment(header[name]) for name in ("chosen_at", "moved_at"))
     return State(
         space,
         summary.restarted(SubClusters(**part("table"))),
-        empty.rule,
-        Commit(clusters, chosen_at, header["chosen_weight"], watch, moved_at),
+        replace(clusters, centers=clusters.centers.reshape(len(clusters.ids), space.width)),
+        saved["arrivals"],
         header["next_checkpoint"],
         -inf if header["next_time"] is None else header["next_time"],
+        header["next_choice"],
+        header["rest_until"],
     )

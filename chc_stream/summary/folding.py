@@ -15,7 +15,6 @@ from chc_stream.arrays import (
     renumber,
     squared_norms,
 )
-from chc_stream.summary.bunches import Bunches
 from chc_stream.summary.links import Links, compete_widely
 from chc_stream.summary.neighbors import NEIGHBORS, Neighbors
 from chc_stream.summary.search import Index
@@ -26,8 +25,23 @@ FOLDED_SHARE = 0.25  # of the sub-clusters, at a time
 PARTNERS = 5  # a sub-cluster may fold with this many of its nearest
 SLACK, SURGE = 8, 3  # a leader takes this many points a window, and this many times its share
 APART = 3  # spreads, between two sub-clusters that may be two clusters
+TIGHT, COPIES = 1 / 8, 1e-3  # a cluster's width over the way to the next: at most, and at least
+TIGHT_SHARE = 0.25  # of the sub-clusters; chance gives half of this on a line
 WINDOW_CELLS = 1 << 23  # settling copies the window twice, so a very wide one settles early
 OPENS = -1  # the owner of a point that follows no leader
+
+
+def _cluster_size(near: Neighbors) -> float:
+    """Return the size of a cluster, if the data is a great many tight ones; else infinity.
+
+    The sign is that many sub-clusters have a second point far nearer than the next one.
+    """
+    own = np.where(near.variances > 0, 2 * near.variances, np.inf)
+    second_point, beyond = np.sqrt([np.minimum(own, near.squares[:, 0]), near.squares[:, 1]])
+    tight = (second_point < TIGHT * beyond) & (second_point > COPIES * beyond)
+    if tight.mean() < TIGHT_SHARE:
+        return np.inf
+    return APART * near.unit * float(np.quantile(second_point[tight], 0.9))
 
 
 def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]:
@@ -43,10 +57,7 @@ def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]
     spreads = np.where(sizes >= SLACK, np.sqrt(near.variances), np.inf)
     unlike = distances > 1.5 * distances[:, -1][rows]
     costs[unlike | (distances > APART * (spreads[:, None] + spreads[rows]))] *= 1e6
-    bunches, own_size = Bunches.of(near, sizes), np.inf
-    # So early, most places have had no point yet, and a faint sign must do.
-    if bunches and bunches.look_like_clusters(table.leaders.shape[1] <= 3, evenness=0.62):
-        own_size = APART * bunches.size
+    own_size = _cluster_size(near)
     if may_grow:
         costs[distances > own_size / near.unit] = np.inf
 
@@ -84,6 +95,8 @@ class Folding(Summary):
     Otherwise it opens a sub-cluster. Leaders move only in a fold, and only settled ones
     lead, so a whole batch can be searched at once.
     """
+
+    least_size = 0.2  # or the trail of a moving cluster would blur its border
 
     largest_cap: int  # the cap grows up to here, rather than fold what lies clearly apart
     index: Index | None = None  # of the settled leaders
@@ -162,4 +175,4 @@ class Folding(Summary):
 
     def links(self) -> Links:
         """Every sub-cluster votes afresh, since its true rivals may have come after its points."""
-        return compete_widely(Neighbors.of(self.table, NEIGHBORS), self.table.counts)
+        return Links.total(*compete_widely(Neighbors.of(self.table, NEIGHBORS), self.table.counts))

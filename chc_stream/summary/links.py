@@ -1,7 +1,6 @@
 """Link weights between sub-clusters, and the competition that builds them."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -42,10 +41,6 @@ class Links:
         kept = links.weights > 0
         return cls(links.x[kept], links.y[kept], links.weights[kept])
 
-    @cached_property
-    def both_ways(self) -> Votes:
-        return np.r_[self.x, self.y], np.r_[self.y, self.x], np.tile(self.weights, 2)
-
     def scaled(self, factor: float) -> Votes:
         return self.x, self.y, self.weights * factor
 
@@ -69,18 +64,19 @@ def compete(
     return owners, rivals, np.where(d <= limit, gains, 0)
 
 
-def compete_widely(near: Neighbors, weights: Floats, rivals: int = RIVALS) -> Links:
-    """Let each sub-cluster vote, with its weight, for several of its nearest rivals.
+def compete_widely(near: Neighbors, weights: Floats) -> Votes:
+    """Let each sub-cluster vote, with its weight, for its nearest rivals in turn.
 
-    The gain is the paper's, with the typical distance between neighbours for `eps`. The
-    paper's reach is the rival's own: a vote from beyond all of its rivals counts for little.
+    The gain is the paper's, with the typical distance between neighbours for `eps`, and
+    divided by the rival's rank. The paper's reach is the rival's own: a vote from beyond
+    all of its rivals counts for little.
     """
-    rows, distances = near.rows[:, :rivals], np.sqrt(near.squares[:, :rivals])
-    if not rows.size:
-        return Links.empty()
-    within_reach = np.minimum(distances[:, -1][rows] / distances, 1) ** 2
-    gains = weights[:, None] * link_weight(distances, 1.0) * within_reach
-    return Links.total(np.repeat(np.arange(len(rows)), rows.shape[1]), rows.ravel(), gains.ravel())
+    rivals, distances = near.rows[:, :RIVALS], np.sqrt(near.squares[:, :RIVALS])
+    voters, ranks = np.indices(rivals.shape)
+    reaches = distances.max(axis=1, initial=0)
+    within_reach = np.minimum(reaches[rivals] / distances, 1) ** 2
+    gains = weights[:, None] * link_weight(distances, 1.0) * within_reach / (ranks + 1)
+    return voters.ravel(), rivals.ravel(), gains.ravel()
 
 
 def merge_strong(links: Links, counts: Floats, threshold: float, relative: bool = True) -> Ints:

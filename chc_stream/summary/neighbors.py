@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, components, distinct_with_places
+from chc_stream.arrays import Floats, Ints, components
 from chc_stream.summary.others import nearest_others
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
@@ -37,24 +37,15 @@ class Neighbors:
             rows, squares.clip(low, high) / unit, table.variances.clip(0, high) / unit, unit**0.5
         )
 
-    def squares_along(self, count: int) -> Floats:
-        """Return the squared lengths of all pairs among the nearest `count`, in order of pair."""
-        own, rows = np.arange(len(self.rows))[:, None], self.rows[:, :count]
-        pairs = np.minimum(own, rows) << 32 | np.maximum(own, rows)
-        pairs, places = distinct_with_places(pairs.ravel())
-        squares = np.empty(len(pairs))
-        squares[places] = self.squares[:, :count].ravel()
-        return squares
-
     def connected(self, squares: Floats | float) -> Ints:
         """Label the groups that steps of at most this squared length connect."""
         a, ranks = (self.squares <= squares).nonzero()
         return components(a, self.rows[a, ranks], len(self.rows))
 
-    def dimension(self, rows: Ints, near: int, far: int) -> float:
+    def dimension(self, near: int, far: int) -> float:
         """Estimate how many directions the data fills, from how fast neighbours recede."""
-        if not 0 < near < far <= self.rows.shape[1]:
+        if not 0 < near < far:
             return 1.0
-        growth = np.log(self.squares[rows, far - 1] / self.squares[rows, near - 1]).mean() / 2
+        growth = np.log(self.squares[:, far - 1] / self.squares[:, near - 1]).mean() / 2
         on_a_line = sum(1 / rank for rank in range(near, far))
         return max(on_a_line / max(float(growth), 1e-9), 1.0)

@@ -58,12 +58,15 @@ class Product:
         terms[..., -1] = self._place(targets, terms) / -2
         terms *= -2  # whole rows, which is faster than all but the last column
 
+    @np.errstate(over="ignore", invalid="ignore")
     def add(self, target: Floats) -> None:
         if self._size == len(self._terms):
             terms = np.pad(self._terms, ((0, self._size // 8 + 8), (0, 0)))
             terms[self._size :, -1] = np.finfo(terms.dtype).max  # a spare row is near to nothing
             self._terms = np.asarray(terms, order=self._order)
         self._write(target, self._terms[self._size])
+        if self._single and not self._terms[self._size, -1] < HUGE:
+            self._floor = inf
         self._size += 1
 
     def scores(self, points: Floats) -> tuple[NDArray[Any], Floats]:

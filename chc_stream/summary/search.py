@@ -90,8 +90,9 @@ class Index:
         self.size += 1
         if "_double" in self.__dict__:
             self._double.add(self.targets[-1])
+        if "_single" in self.__dict__:
+            self._single.add(self.targets[-1])
         self.__dict__.pop("tree", None)
-        self.__dict__.pop("_single", None)
 
     def distance(self, point: Sequence[float], row: int) -> float:
         return dist(point, self._targets[row].tolist())
@@ -217,10 +218,7 @@ class Index:
         if self.width <= 3 and self.size > FEW:
             found, sure = self._first_by_tree(points, radius)
         else:
-            # Targets that grow need their single-precision copy made anew, which few points
-            # do not repay.
-            single = self.repays_single and len(points) > FEW / 3
-            found, sure = self._first_by_product(points, radius, single)
+            found, sure = self._first_by_product(points, radius, self.repays_single)
         doubtful = np.flatnonzero(~sure)
         for block in blocks(len(doubtful), self.size):
             rows = doubtful[block]

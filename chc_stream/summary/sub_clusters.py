@@ -16,7 +16,7 @@ from chc_stream.arrays import (
     sum_by,
 )
 
-EXAMPLE_WIDTH = 100  # with more features than this, the rounding of one hardly matters
+NEW = -2  # the last label of a sub-cluster that has had none; -1 is noise
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,6 @@ class SubClusters:
 
     ids: Ints
     leaders: Floats
-    examples: Floats  # one member as it came: a centre is a mean, which hides rounding
     radii: Floats  # how far off a point may be, and still follow the leader
     offsets: Floats  # Σ w (x - leader): far from the origin, Σ w x would lose digits
     counts: Floats  # Σ w, faded
@@ -39,8 +38,7 @@ class SubClusters:
         """Make sub-clusters that have a leader, and no members yet."""
         zeros, never = np.zeros(len(ids)), np.full((len(ids), 2), np.nan)
         offsets = np.broadcast_to(0.0, leaders.shape)  # takes no memory
-        examples, radii = leaders[:, :EXAMPLE_WIDTH].copy(), zeros + radius
-        return cls(ids, leaders, examples, radii, offsets, zeros, zeros, zeros, never, never)
+        return cls(ids, leaders, zeros + radius, offsets, zeros, zeros, zeros, never, never)
 
     @classmethod
     def stack(cls, tables: "list[SubClusters]") -> "SubClusters":
@@ -77,8 +75,7 @@ class SubClusters:
     def widened(self, width: int) -> "SubClusters":
         """Add features that have been 0 so far."""
         leaders, offsets = padded(self.leaders, width), padded(self.offsets, width)
-        examples = padded(self.examples, min(width, EXAMPLE_WIDTH))
-        return replace(self, leaders=leaders, examples=examples, offsets=offsets)
+        return replace(self, leaders=leaders, offsets=offsets)
 
     def stretched(self, factors: Floats) -> "SubClusters":
         """Multiply each feature by its factor. A spread has no direction, and takes the median."""
@@ -86,7 +83,6 @@ class SubClusters:
         return replace(
             self,
             leaders=(self.leaders * factors).clip(-LARGEST, LARGEST),
-            examples=(self.examples * factors[:EXAMPLE_WIDTH]).clip(-LARGEST, LARGEST),
             offsets=self.offsets * factors,
             radii=self.radii * typical,
             variances=self.variances * typical * typical,
@@ -132,6 +128,5 @@ class SubClusters:
         oldest = first_rows(groups)
         leaders = self.centers[oldest] if leaders is None else leaders
         pooled = SubClusters.empty(self.ids[oldest], leaders, self.radii[oldest])
-        pooled = replace(pooled, examples=self.examples[oldest])
         members = self.centers, self.counts, self.sizes, self.variances
         return pooled.joined(groups, *members, self.first_seen, self.last_seen)

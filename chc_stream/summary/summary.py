@@ -9,12 +9,11 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from chc_stream.arrays import Bools, Floats, Ints, padded
-from chc_stream.summary.leaders import Leaders
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -62,6 +61,8 @@ class Fading:
 class Summary(ABC):
     """Points in, sub-clusters and links out. Never changed in place."""
 
+    least_size: ClassVar[float] = 0.0  # in points: a sub-cluster that has faded to less retires
+
     cap: int
     window_size: int
     fading: Fading
@@ -99,10 +100,6 @@ class Summary(ABC):
     @abstractmethod
     def radius(self) -> float:
         """How far a typical leader reaches."""
-
-    def leaders(self) -> Leaders | None:
-        """Return the leaders, if a prediction asks them before it asks the centres."""
-        return None
 
     @property
     def n_seen(self) -> int:
@@ -171,6 +168,7 @@ class Summary(ABC):
         idle = self.fading.ages(table.last_seen, self.now) > IDLE_HALF_LIVES
         # With equal weights, whatever is idle is also this light.
         faded = idle & (table.counts < table.counts.sum() / 2**IDLE_HALF_LIVES)
+        faded |= table.sizes < self.least_size * min(table.sizes.max(initial=0), 1)
         return summary.keeping(~faded) if faded.any() else summary
 
     def keeping(self, kept: Bools) -> Self:

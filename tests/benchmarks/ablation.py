@@ -1,99 +1,61 @@
-"""Score the automatic choice with one part taken out, or one of the paper's indices put in."""
+"""Fit the judge without each family of measures in turn, and score it."""
 
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import ExitStack
-from functools import partial
 from unittest.mock import patch
 
 import numpy as np
 
-from chc_ref import dsv
-from chc_ref.indices import PAPER_INDICES
-from chc_stream import validity
-from chc_stream.grain import choose, copies, rounding
-from chc_stream.partition import candidates, choice, noise, unity
-from tests import streams
+from chc_stream.choice import JudgedTree, judge, measures
+from chc_stream.summary.search import Index
 from tests.benchmarks.common import arguments, groups, markdown, publish
-from tests.samples import learned
+from tests.fitting import networks
+from tests.fitting.__main__ import HIDDEN, drawn, start_worker
+from tests.fitting.simulator import summarized
 
-STREAMS = range(1000, 1150)
-
-
-def with_index(index):
-    judge = choice._judge
-
-    def judge_with_index(graph, *arguments):
-        labellings, report = judge(graph, *arguments)
-        table = graph.table
-        values = validity.weighted_indices(
-            table.centers, labellings, graph.weights, table.variances
-        )
-        trust = {**report.reliabilities, index: 0.2}
-        return labellings, dsv.fuse({**report.raw, index: values[index]}, trust, report.names)
-
-    return patch.object(choice, "_judge", judge_with_index)
+SHARE, TEST_SHARE, ROUNDS, UNSEEN_SEEDS = 0.15, 0.03, 6, 1_000_000
 
 
-def instead(module, name, value):
-    return partial(patch.object, module, name, value)
+def without(found, names):
+    kept = [j for j, name in enumerate(found.names) if name not in names]
+    return found._replace(names=[found.names[j] for j in kept], measures=found.measures[:, kept])
 
 
-def nowhere(graph, *_):
-    return np.zeros(graph.size, bool)
+def fitted(found):
+    fit = networks.fit(found, HIDDEN["merges"], seed=0, rounds=ROUNDS)
+    return judge.Network(networks.as_data(found, [fit]))
 
 
-def no_tree_cuts(graph, trees, cuts=candidates.tree_cuts):
-    return [] if graph.flat else cuts(graph, trees)
+def log_loss(network, found):
+    log_odds = network.log_odds(dict(zip(found.names, found.measures.T, strict=True)))
+    return np.average(np.logaddexp(0, log_odds) - found.targets * log_odds, weights=found.weights)
 
 
-VARIANTS = {
-    "as shipped": ExitStack,
-    "no tree cuts in few dimensions": instead(candidates, "tree_cuts", no_tree_cuts),
-    "no cuts at deep valleys": instead(candidates, "DEPTHS", ()),
-    "no lasting peaks": instead(candidates, "LASTING", ()),
-    "no polishing": instead(candidates, "polish", lambda labels, _: labels),
-    **{
-        f"no {source}": partial(patch.dict, choice.RELIABILITIES, {source: 0})
-        for source in choice.RELIABILITIES
-    },
-    "no islands": instead(unity, "GAP", np.inf),
-    "no test for one cluster": instead(unity, "undo_chance_splits", lambda _, winner, *__: winner),
-    "no ripples": instead(noise, "ripples", nowhere),
-    "no unrounding": instead(rounding, "unrounded", lambda _: None),
-    "no bunches": instead(copies, "tight_bunches", lambda read: read),
-    **{f"with {index}": partial(with_index, index) for index in PAPER_INDICES},
-}
-
-
-def under_each_variant(model, points, score):
-    view = model.view()
-    nearest, row = view.clusters.index.nearest(points), []
-    for variant in VARIANTS.values():
-        with variant():
-            row.append(score(choose(view.state.summary.table, choice.Wishes()).labels[nearest]))
-    return row
-
-
-def on_set(data):
+def scores(judges, data):
+    """Score each judge's best cut of one set, before noise is taken out."""
     data = data.shuffled(0)
-    return under_each_variant(learned(data.points), data.points, data.score)
-
-
-def on_stream(seed):
-    stream, model = streams.stream(seed, most_rows=30_000), learned([])
-    model.learn_many(stream.points, stream.weights)
-    return under_each_variant(model, stream.points, stream.is_right)
+    table, row = summarized(data.points, np.ones(len(data.points))), []
+    nearest = Index(table.centers).nearest(data.points)
+    for network in judges:
+        with patch.object(judge, "fitted", lambda _: network):
+            judged = JudgedTree(table)
+            row.append(data.score(judged.best_cut()[judged.rows[nearest]]))
+    return row
 
 
 def main():
     options = arguments(__doc__).parse_args()
-    with ProcessPoolExecutor() as pool:
-        tables = {
-            g: list(pool.map(on_set, sets.values())) for g, sets in groups(options.data).items()
-        }
-        tables["Streams right"] = list(pool.map(on_stream, STREAMS))
-    means = [np.mean(table, axis=0) for table in tables.values()]
-    publish(options, "ablation", markdown(["Variant", *tables], zip(VARIANTS, *means, strict=True)))
+    with ProcessPoolExecutor(initializer=start_worker) as pool:
+        found, _ = drawn(pool, SHARE)
+        unseen, _ = drawn(pool, TEST_SHARE, UNSEEN_SEEDS)
+        families = {"nothing": [], **measures.FAMILIES}
+        families["context"] = [name for name in found.names if name not in measures.MEANINGS]
+        judges = list(pool.map(fitted, [without(found, names) for names in families.values()]))
+        columns = {"Log loss": [log_loss(network, unseen) for network in judges]}
+        for group, sets in groups(options.data).items():
+            rows = pool.map(scores, [judges] * len(sets), sets.values())
+            columns[group] = np.mean(list(rows), axis=0)
+    rows = zip(families, *columns.values(), strict=True)
+    publish(options, "ablation", markdown(["Without", *columns], rows))
 
 
 if __name__ == "__main__":

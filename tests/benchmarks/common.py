@@ -70,6 +70,37 @@ def groups(folder):
     return {title: sets for title, sets in found.items() if sets}
 
 
+# The settings of `CHC` for each group of recorded streams.
+STREAM_SETTINGS = {
+    "logs": {"metric": "cosine"},
+    "sensors": {"scale": True},
+    "drift": {"half_life": 200},
+}
+
+
+def recorded(folder, group):
+    """Return a group's streams by name, each in the order of recording."""
+    paths = sorted(Path(folder, "streams", group).glob("*.npz"))
+    return {path.stem: load(path.parent, path.stem) for path in paths}
+
+
+def live(model, rows, ask):
+    """Ask about each row, then learn it."""
+    answers = []
+    for x in rows:
+        answers.append(ask(x))
+        model.learn_one(x)
+    return answers
+
+
+def by_window_and_whole(truth, labels, size=1000):
+    """Return the mean ARI over blocks that hold two classes or more, and the ARI over all."""
+    truth, labels = list(truth), list(labels)
+    blocks = [slice(start, start + size) for start in range(0, len(truth), size)]
+    scores = [adjusted_rand(truth[b], labels[b]) for b in blocks if len(set(truth[b])) > 1]
+    return np.mean(scores), adjusted_rand(truth, labels)
+
+
 def arguments(description, data=True):
     parser = argparse.ArgumentParser(description=description)
     if data:

@@ -1,47 +1,105 @@
 """Label or score each point before it is learned, beside River's clusterers and detectors."""
 
-import warnings
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import numpy as np
 from river import anomaly, cluster, datasets, preprocessing
 from sklearn.metrics import roc_auc_score
 
-from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from tests.benchmarks.common import arguments, load, machine, markdown, publish
-from tests.samples import dicts, learned, shape
+from tests.benchmarks.common import (
+    STREAM_SETTINGS,
+    arguments,
+    by_window_and_whole,
+    live,
+    load,
+    machine,
+    markdown,
+    publish,
+    recorded,
+)
+from tests.samples import dicts, learned
 
 WARM_UP = 1000  # rows that are learned but not scored by the detectors
-RADII = (0.25, 0.5, 1, 2, 4)
+RADII = {"sensors": (0.25, 0.5, 1), "drift": (0.15, 0.3, 0.6)}  # for sensors, times √features
 
 
-def live(model, rows, ask):
-    answers = []
-    for x in rows:
-        answers.append(ask(x))
-        model.learn_one(x)
-    return answers
+class LeaderLoop:
+    """Join the most similar leader if the cosine is over 0.7, or else lead."""
+
+    def __init__(self):
+        self.leaders = []
+
+    def predict_one(self, x):
+        cosines = np.dot(self.leaders, x) / np.linalg.norm(x) if self.leaders else np.zeros(1)
+        return int(cosines.argmax()) if cosines.max() > 0.7 else -1
+
+    def learn_one(self, x):
+        if self.predict_one(x) < 0:
+            self.leaders.append(x / np.linalg.norm(x))
 
 
-def labelling(task):
-    warnings.simplefilter("ignore")
-    name, points, truth, scale = task
-    rows, truth = dicts(points), list(truth)
+def methods(group, data):
+    """Yield each method's name, its model and the rows that it gets."""
+    k, rows = len(set(data.references[0])), dicts(data.points)
+    yield "`CHC()`", CHC(**STREAM_SETTINGS[group]), rows
+    yield "`CHC(k)`", CHC(k=k, **STREAM_SETTINGS[group]), rows
+    if group == "logs":
+        yield "Leader loop", LeaderLoop(), data.points
+        return
+    rows, unit = dicts(data.standardized().points), len(rows[0]) ** 0.5 if group == "sensors" else 1
+    for radius in RADII[group]:
+        yield f"DBSTREAM {radius}", cluster.DBSTREAM(radius * unit), rows
+    yield "KMeans(k)", cluster.KMeans(k, halflife=0.05, seed=0), rows
 
-    def ari(model, rows=rows):
-        return adjusted_rand(truth, live(model, rows, model.predict_one))
 
-    def peer(model):
-        return ari(preprocessing.StandardScaler() | model if scale else model)
+def labelling(group, data):
+    """Return each method's ARI by window and whole, and its share of -1."""
+    found = {}
+    for name, model, rows in methods(group, data):
+        labels = live(model, rows, model.predict_one)
+        found[name] = [
+            *by_window_and_whole(data.references[0], labels),
+            labels.count(-1) / len(rows),
+        ]
+    return found
 
-    k, wide = len(set(truth)), len(rows[0]) > 100
-    return [
-        name,
-        ari(CHC(scale=scale)),
-        "" if wide else max(peer(cluster.DBSTREAM(radius)) for radius in RADII),
-        peer(cluster.KMeans(k, seed=0, sigma=1 / len(rows[0]) ** 0.5 if wide else 1)),
+
+def cell(scores):
+    return f"{scores[0]:.2f} / {scores[1]:.2f}"
+
+
+def tables(pool, folder):
+    """Return the means of each group, and the figures of each stream."""
+    means, rows = {}, []
+    for group in STREAM_SETTINGS:
+        streams = recorded(folder, group)
+        found = list(pool.map(partial(labelling, group), streams.values()))
+        mean = {method: np.mean([each[method] for each in found], axis=0) for method in found[0]}
+        radii = [method for method in mean if method.startswith("DBSTREAM")]
+        best = max(radii, key=lambda method: mean[method][0], default=None)
+        means[group] = mean | {"DBSTREAM": mean.get(best)}
+        for name, each in zip(streams, found, strict=True):
+            peers = (
+                each[method] for method in (best or "Leader loop", "KMeans(k)") if method in each
+            )
+            ours = cell(each["`CHC()`"]), f"{each['`CHC()`'][2]:.1%}", cell(each["`CHC(k)`"])
+            rows.append([f"{group}/{name}", *ours, *[*map(cell, peers), ""][:2]])
+    table = [
+        [
+            method,
+            *("" if mean.get(method) is None else cell(mean[method]) for mean in means.values()),
+        ]
+        for method in ("`CHC()`", "Leader loop", "DBSTREAM", "`CHC(k)`", "KMeans(k)")
     ]
+    table.append(
+        ["Rows that `CHC()` labels -1", *(f"{m['`CHC()`'][2]:.1%}" for m in means.values())]
+    )
+    header = ["Stream", "`CHC()`", "Its -1", "`CHC(k)`", "Leader loop or DBSTREAM", "KMeans(k)"]
+    return markdown(["ARI by window / whole", *map(str.title, means)], table), markdown(
+        header, rows
+    )
 
 
 def detectors():
@@ -75,19 +133,11 @@ def scoring(folder):
 
 def main():
     options = arguments(__doc__).parse_args()
-    segments, kinds = zip(*datasets.ImageSegments(), strict=True)
-    tasks = [
-        ("moons", *shape("moons", 3000), False),
-        ("blobs", *shape("blobs", 3000), False),
-        ("ImageSegments, scaled", [[*x.values()] for x in segments], kinds, True),
-    ]
-    for name in "wide/penbased", "text/tweet89":
-        points, (truth,) = load(options.data, name)
-        tasks.append((name, points[:3000], truth[:3000].tolist(), name.startswith("wide")))
     with ProcessPoolExecutor() as pool:
         scored = pool.submit(scoring, options.data)
-        table = markdown(["ARI", "`CHC()`", "DBSTREAM", "KMeans(k)"], pool.map(labelling, tasks))
-    publish(options, "live", f"{table}\n\n{machine('river')}")
+        means, by_stream = tables(pool, options.data)
+    publish(options, "live", f"{means}\n\n{machine('river')}")
+    publish(options, "live-by-stream", by_stream)
     publish(options, "scores", scored.result())
 
 

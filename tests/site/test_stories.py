@@ -29,24 +29,26 @@ def test_the_choice_finds_what_its_page_describes():
     assert (first.predict_many(page["noise"]) == -1).mean() > 0.5
     arc, under, left, right = first.predict_many(places, k=2)
     assert arc == under != left == right
-    assert "chance splits undone" in page["lone"].names[page["lone"].best]
+    assert page["lone"].n_clusters == 1 and page["verdict"].probability < 0.5
     counts = [page["learned"](points).n_clusters for points in page["versions"].values()]
     assert counts == [4, 4, 4, 4, 12]
-    assert (model.events[-1].kind, model.events[-1].label) == ("birth", len(X))
+    assert (model.events[-1].kind, model.events[-1].label) == ("birth", 4)
 
 
 def test_the_alarm_finds_the_knocks_and_only_the_fault_becomes_a_cluster():
     page = names_after("examples/alarm.md")
     assert {1000, 1700, 2200} <= set(page["alarms"])
-    late = [(event.kind, event.label) for event in page["model"].events if event.at > 120]
-    assert late == [("birth", 2200), ("death", 2200)]
+    late = [event for event in page["model"].events if event.at > 120]
+    assert [event.kind for event in late] == ["birth", "death"]
+    assert late[0].label == late[1].label and 2200 < late[0].at <= 2250
 
 
 @pytest.mark.parametrize("topic", [3, 4])
-def test_a_late_topic_is_named_by_its_first_message(topic):
+def test_a_late_topic_gets_a_label_of_its_own(topic):
     page = names_after("examples/topics.md")
     rows = np.flatnonzero(page["topics"] == topic)
-    assert page["labels"][rows[0]] == -1 and page["labels"][rows[-1]] == rows[0]
+    own = page["labels"] == page["labels"][rows[-1]]
+    assert page["labels"][rows[0]] == -1 and set(page["topics"][own]) == {topic}
     assert page["model"].predict_one(page["unknown"]) == -1
 
 

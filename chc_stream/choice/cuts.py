@@ -1,0 +1,81 @@
+"""From the judge's verdicts to clusters: the best cut of the tree, or the cut into `k`."""
+
+import numpy as np
+
+from chc_stream.arrays import Bools, Floats, Ints, distinct_with_places, max_by, renumber, sum_by
+from chc_stream.choice.graph import Graph
+from chc_stream.choice.tree import Tree
+from chc_stream.summary.search import Index
+
+EVEN = 0.5  # a merge that is likelier than this counts for keeping its node whole
+PAIRS_POWER = 0.7  # under 1, so that one doubtful merge of large groups cannot outvote all below
+TIDY_ROUNDS = 3
+CRUMB = 0.03  # of an average cluster: a lighter piece does not count towards `k`
+SIZE_BONUS = 1.0  # in log odds, for each e-fold of the lighter side's weight
+K_MEANS_ROUNDS = 10
+
+
+def best_cut(tree: Tree, probabilities: Floats) -> Ints:
+    """Keep whole the nodes whose merges, weighted by their pairs of points, are worth most."""
+    pairs = tree.weights[tree.light] * tree.weights[tree.heavy]
+    whole = tree.inner_totals(pairs**PAIRS_POWER * (probabilities - EVEN))
+    best = whole.tolist()
+    for node, light, heavy in tree.merges():
+        best[node] = max(best[node], best[light] + best[heavy])
+    return tree.cut((whole >= best)[tree.leaves :])
+
+
+def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats) -> Ints:
+    """Undo the least likely merges of large groups, with all above them, until `k` are left."""
+    totals = tree.totals(weights)
+    lighter = np.minimum(totals[tree.light], totals[tree.heavy])
+    counted = lighter >= min(CRUMB * totals[-1] / k, np.sort(lighter)[1 - k])
+    doubt = np.where(counted, SIZE_BONUS * np.log(lighter) - log_odds, -np.inf)
+    doubt = tree.gathered(np.r_[np.full(tree.leaves, -np.inf), doubt], np.maximum)[tree.leaves :]
+    order = doubt.argsort(kind="stable")  # a merge comes after those below it
+    kept = np.ones(len(order), bool)
+    kept[order[np.r_[np.flatnonzero(counted[order]), len(order)][-k] :]] = False
+    labels = tree.cut(kept)
+    ranks = np.argsort(-sum_by(labels, weights, 0), kind="stable").argsort()
+    return dissolved(graph, labels, ranks[labels] >= k)
+
+
+def dissolved(graph: Graph, labels: Ints, loose: Bools) -> Ints:
+    """Give each loose sub-cluster the label of the nearest that is not."""
+    labels = labels.copy()
+    labels[loose] = labels[~loose][Index(graph.points[~loose]).nearest(graph.points[loose])]
+    return renumber(labels)
+
+
+def k_means(graph: Graph, labels: Ints, weights: Floats, regions: Ints) -> Ints:
+    """Run Lloyd's algorithm from these labels. A sub-cluster moves only within its region."""
+    k, labels = labels.max() + 1, labels.copy()
+    for _ in range(K_MEANS_ROUNDS):
+        means = sum_by(labels, graph.points, k, weights / sum_by(labels, weights, k)[labels])
+        nearest = Index(means).nearest(graph.points)
+        moved = np.where(regions[nearest] == regions[labels], nearest, labels)
+        if np.array_equal(moved, labels) or len(np.unique(moved)) < k:
+            break
+        labels = moved
+    return renumber(labels)
+
+
+def tidied(graph: Graph, labels: Ints) -> Ints:
+    """Label propagation: each sub-cluster takes the label that it is most linked to.
+
+    Its own members vote too, or a row that repeats exactly would join its neighbours.
+    """
+    rows, sizes = np.arange(graph.size), graph.table.sizes
+    members = graph.weights * np.maximum(1 - 1 / sizes, 0)
+    own = members / np.sqrt(2 * graph.near.variances + 1e-12)
+    a, b = np.r_[graph.voters, graph.rivals, rows], np.r_[graph.rivals, graph.voters, rows]
+    gains, k = np.r_[graph.gains, graph.gains, own], labels.max() + 1
+    for _ in range(TIDY_ROUNDS):
+        on_border = np.zeros(graph.size, bool)
+        on_border[a[labels[a] != labels[b]]] = True
+        (cast,) = on_border[a].nonzero()
+        pairs, which = distinct_with_places(a[cast] * k + labels[b[cast]])
+        pulls, (row, label) = sum_by(which, gains[cast], 0), np.divmod(pairs, k)
+        wins, labels = pulls == max_by(row, pulls, graph.size)[row], labels.copy()
+        labels[row[wins]] = label[wins]
+    return renumber(labels)

@@ -1,0 +1,109 @@
+"""The sub-clusters as the judge sees them: their neighbours, weights, votes and density."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from chc_stream.arrays import Floats, Ints, squared_norms
+from chc_stream.choice.tree import bridges
+from chc_stream.summary.folding import fold
+from chc_stream.summary.links import RIVALS, compete_widely
+from chc_stream.summary.neighbors import NEIGHBORS, Neighbors
+from chc_stream.summary.sub_clusters import SubClusters
+
+MOST_ROWS = 6000  # with many features, finding neighbours takes time in the square of this
+NEAR_COPY = 0.1  # of the longest step from one neighbour's distance to the next's
+FEWEST_BUNCHES = 30  # fewer are clusters, whose detail is worth keeping
+FLOAT_ERROR, FLOAT_ERROR_OF_RANGE = 1e-12, 1e-9  # data far from the origin has few digits left
+WORTH_POOLING = 0.1  # of the rows; chance brings a few close together in any data
+HANDFUL = 50  # points
+FINE, SMOOTH = 6, 24  # how many neighbours make a density
+DIMENSION_NEIGHBORS = 16
+MOST_DIMENSIONS = 8  # as a power of the radius, more would blow ripples up into peaks
+FURTHEST = 1e20  # spacings; the fourth power of more would overflow
+
+
+class Density(NamedTuple):
+    """For each sub-cluster with its nearest neighbours, as logs."""
+
+    weight: Floats
+    spacing: Floats
+    height: Floats  # the density itself: the weight, over the spacing to the power of the dimension
+
+
+class Graph:
+    """Sub-clusters and their votes. Weights are in typical points, and lengths in `near.unit`."""
+
+    def __init__(self, table: SubClusters, near: Neighbors) -> None:
+        self.table, self.near, self.size = table, near, len(table)
+        middle = np.median(table.centers[:: self.size // NEIGHBORS + 1], axis=0)
+        self.points = ((table.centers - middle) / near.unit).clip(-FURTHEST, FURTHEST)
+        self.width = max(1, int(self.points.any(axis=0).sum()))  # the features that vary
+        far = min(DIMENSION_NEIGHBORS, max(self.size // 4, 4), self.size - 1)
+        self.dimension = min(near.dimension(far // 4, far), self.width)
+        self.exponent = min(self.dimension, MOST_DIMENSIONS)
+        self.weights = _even_weights(table, near)
+        self.tightness = np.log(near.variances / near.squares[:, 0] + 1e-6) / 2  # its spread
+        self.fine, self.smooth = self._density(FINE), self._density(SMOOTH)
+
+        voters, rivals, gains = compete_widely(near, self.weights)
+        a, b, negligible = bridges(voters, rivals, table.centers)
+        self.voters, self.rivals = np.append(voters, a), np.append(rivals, b)
+        self.gains = np.append(gains, negligible)
+        squares = np.r_[
+            near.squares[:, :RIVALS].ravel(), squared_norms(self.points[a] - self.points[b])
+        ]
+        self.lengths = np.log(squares.clip(1 / FURTHEST)) / 2  # of the votes, as logs
+
+    def leak(self, labels: Ints) -> float:
+        """Add up the links between different labels."""
+        return float(self.gains @ (labels[self.voters] != labels[self.rivals]))
+
+    def _density(self, count: int) -> Density:
+        count = min(count, self.size // 4 + 1)
+        around = self.weights[self.near.rows[:, :count]].sum(axis=1)
+        weight = np.log((self.weights + around) / (count + 1))
+        spacing = np.log(self.near.squares[:, :count].mean(axis=1)) / 2
+        return Density(weight, spacing, weight - self.exponent * spacing)
+
+
+def _even_weights(table: SubClusters, near: Neighbors) -> Floats:
+    """Count in typical points. Weights that jump between neighbours would fake peaks."""
+    logs = np.log(table.counts / table.sizes)
+    logs -= np.median(logs)
+    if logs.any():
+        local = np.median(np.c_[logs, logs[near.rows[:, :RIVALS]]], axis=1)
+        logs = local / (1 + 4 * np.mean((logs - local) ** 2))
+    return np.maximum(table.sizes * np.exp(logs.clip(-30, 30)), 1e-9)
+
+
+def without_near_copies(table: SubClusters, least: int) -> tuple[SubClusters, Neighbors, Ints]:
+    """Pool the rows that lie far nearer to each other than to the rest, if `least` remain.
+
+    A row that comes again and again would otherwise have only its own copies for neighbours.
+    Return the smaller table, its neighbours, and each old row's place in it.
+    """
+    # In a handful of points, weights are all the evidence there is, and stand for copies.
+    if table.sizes.sum() < HANDFUL:
+        copies = table.counts * min(HANDFUL / table.counts.sum(), 1)
+        table = replace(table, sizes=np.maximum(table.sizes, copies))
+    rows = np.arange(len(table))
+    while len(table) > MOST_ROWS:
+        table, groups = fold(table)
+        rows = groups[rows]
+    near = Neighbors.of(table, NEIGHBORS)
+    if len(table) > 1:
+        error = min(
+            FLOAT_ERROR * np.median(abs(table.centers).max(axis=1)),
+            FLOAT_ERROR_OF_RANGE * np.ptp(table.centers, axis=0).max(),
+        )
+        equal = min(error / near.unit, FURTHEST)
+        steps = np.diff(np.sqrt(near.squares), prepend=0).max(axis=1)
+        close = np.maximum(NEAR_COPY * np.minimum(steps[:, None], steps[near.rows]), equal)
+        for limits, fewest in (close, max(least, FEWEST_BUNCHES)), (equal, 1):
+            groups = near.connected(limits**2)
+            if fewest <= groups.max() + 1 <= (1 - WORTH_POOLING) * len(table):
+                table = table.pooled(groups)
+                return table, Neighbors.of(table, NEIGHBORS), groups[rows]
+    return table, near, rows

@@ -1,0 +1,81 @@
+"""Which sub-clusters belong to no cluster, and how far the others reach."""
+
+import numpy as np
+
+from chc_stream.arrays import Bools, Floats, Ints, quantile, quantile_by, sum_by
+from chc_stream.choice import judge
+from chc_stream.choice.graph import Graph
+from chc_stream.choice.measures import log_ratio, of_data
+
+DENSE, SPARSE = 0.75, 0.05  # the quantiles of the density that stand for a core and for the floor
+CORE, SURE = 0.2, -1.5  # this share of a cluster must lie under these log odds of noise
+LEAST_REACH = 0.03  # of the way to the next cluster
+TAIL = 6  # e-folds of members that double the furthest one's squared distance
+SEVERAL = 1.5  # points, after fading
+UNUSUAL, LEAST_USUAL = 3, 0.93  # roots of the members lie unusually far, and at most 7 % of all
+
+
+def measures(graph: Graph, labels: Ints) -> judge.Measures:
+    """Describe each sub-cluster against its neighbours, its cluster and the whole data."""
+    weights, fine, smooth = graph.weights, graph.fine.height, graph.smooth.height
+    gap = np.log(graph.near.squares[:, 0]) / 2
+    core, whole = quantile_by(labels, fine, weights, DENSE)[labels], quantile(fine, weights, DENSE)
+    own = labels[graph.voters]
+    leaving = sum_by(own, graph.gains * (own != labels[graph.rivals]), 0)
+    relative = {
+        "density against its cluster": fine - core,
+        "smooth density against its cluster": smooth
+        - quantile_by(labels, smooth, weights, DENSE)[labels],
+        "density against its neighbours": fine - fine[graph.near.rows].mean(axis=1),
+        "density above the sparsest": smooth - quantile(smooth, weights, SPARSE),
+        "cluster's density": core - whole,
+        "gap against its cluster": gap - quantile_by(labels, gap, weights, 0.5)[labels],
+        "gap": gap,
+    }
+    data = of_data(graph)
+    return {
+        **{name: np.arcsinh(values) for name, values in relative.items()},
+        "tightness": graph.tightness,
+        "points": np.log(graph.table.sizes),
+        "cluster's points": np.log(sum_by(labels, graph.table.sizes, 0))[labels],
+        "cluster's share": np.log(sum_by(labels, weights, 0) / weights.sum())[labels],
+        "cluster's leak": log_ratio(leaving, sum_by(own, graph.gains, 0))[labels],
+        **{name: np.full(graph.size, value) for name, value in data.items()},
+    }
+
+
+def find(graph: Graph, labels: Ints, prior: Floats) -> Bools:
+    """Find the noise. `prior` is added to each sub-cluster's log odds of being that."""
+    log_odds = judge.fitted("noise").log_odds(measures(graph, labels)) + prior
+    core = quantile_by(labels, log_odds, graph.weights, CORE)
+    # However sparse all is, something must stay.
+    in_doubt = core > max(SURE, core.min())
+    return (log_odds > max(0, core.min())) | in_doubt[labels]
+
+
+def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
+    """Return how far from each centre its cluster's members usually lie, and a margin for that.
+
+    The fewer the dimensions, the more those distances vary, and the wider the margin.
+    """
+    near, sizes, inside = graph.near, graph.table.sizes, labels >= 0
+    gaps = near.squares[:, 0] + near.variances / 2
+    # A member would lie further from its centre, had it not helped to make that centre.
+    # And the more members, the further off is the furthest.
+    spreads = near.variances * (sizes + 1) / (np.maximum(sizes, SEVERAL) - 1)
+    spreads = np.where(sizes > SEVERAL, spreads * (1 + np.log1p(sizes) / TAIL), gaps)
+    # Between two sub-clusters of one cluster there is no outside.
+    least = np.where(labels == labels[near.rows[:, 0]], 1 / 2, LEAST_REACH) ** 2 * gaps
+    distances = np.sqrt(spreads.clip(least, gaps))
+    # A value that is stuck must not outweigh all its neighbours.
+    weights = np.minimum(graph.weights, graph.weights[near.rows].sum(axis=1))
+    weights *= np.where(inside, 1, 1e-9)
+    groups = np.unique(labels, return_inverse=True)[1]
+    own = quantile_by(groups, distances, weights, _usual(sum_by(groups, sizes, 0)).clip(0.5))
+    overall = quantile(distances, weights, float(_usual(sizes.sum()).clip(LEAST_USUAL)))
+    return near.unit * np.maximum(own[groups], overall), 1 + (reach / graph.dimension) ** 2
+
+
+def _usual(points: Floats) -> Floats:
+    """Return the usual share of so many members. The more, the better their tail is known."""
+    return 1 - UNUSUAL / np.sqrt(points)

@@ -1,0 +1,148 @@
+"""One labelled stream for each seed: a family, some troubles, an order, and a way to learn it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chc_stream import CHC
+from chc_stream.summary.search import Index
+from chc_stream.summary.sub_clusters import SubClusters
+from chc_stream.summary.summary import Rows
+from tests.fitting import clouds, shapes, symbols, troubles
+from tests.fitting.draws import Draws
+
+# The chance of each trouble, in the order in which they strike.
+MEASURED = {
+    troubles.faint_columns: 0.08,
+    troubles.flags: 0.05,
+    troubles.clipping: 0.1,
+    troubles.logs_of_counts: 0.04,
+    troubles.repeats: 0.2,
+    troubles.background: 0.22,
+    troubles.rounding: 0.25,
+    troubles.stuck_values: 0.05,
+    troubles.a_giant: 0.04,
+    troubles.outliers: 0.06,
+}
+DRAWN = {
+    troubles.faint_columns: 0.12,
+    troubles.repeats: 0.05,
+    troubles.speckle: 0.2,
+    troubles.background: 0.1,
+    troubles.a_giant: 0.02,
+    troubles.outliers: 0.05,
+}
+MILD = {troubles.rounding: 0.1, troubles.repeats: 0.03, troubles.outliers: 0.05}
+TYPED = {troubles.rounding: 0.3, troubles.outliers: 0.1}
+
+# How many streams each family gives, and its troubles.
+FAMILIES = {
+    clouds.one_blob: (1750, MEASURED),
+    clouds.separate_blobs: (2750, MEASURED),
+    clouds.long_stream: (600, MEASURED),
+    clouds.on_a_floor: (600, {}),
+    clouds.levels: (400, {}),
+    clouds.overlapping_blobs: (1750, DRAWN | MILD),
+    clouds.crowded_blobs: (750, DRAWN),
+    clouds.rare_kind: (500, MILD),
+    clouds.few_points: (1000, TYPED),
+    clouds.manifold: (1250, {troubles.rounding: 0.15}),
+    clouds.table: (1250, MILD),
+    clouds.amounts: (250, {}),
+    clouds.counts: (500, {}),
+    clouds.replayed: (750, {troubles.stuck_values: 0.1}),
+    clouds.sensor: (250, MILD),
+    clouds.regimes: (500, MILD),
+    clouds.tracks: (250, {}),
+    clouds.moving_blobs: (750, {}),
+    shapes.curves: (1500, DRAWN),
+    shapes.figures: (1500, DRAWN),
+    shapes.tiles: (500, DRAWN),
+    shapes.spokes: (500, DRAWN),
+    shapes.bananas: (750, DRAWN),
+    shapes.shells: (250, DRAWN),
+    symbols.topics: (1000, {}),
+    symbols.messages: (750, {}),
+    symbols.places: (750, {}),
+    symbols.codes: (500, {}),
+}
+IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs)
+
+
+class Simulated(NamedTuple):
+    """A summary, and the truth about each of its sub-clusters."""
+
+    family: str
+    table: SubClusters
+    labels: np.ndarray  # noise has the label of the nearest cluster
+    noise: np.ndarray
+
+
+def _spread(points, labels):
+    """Return the spread in one feature of the tightest large cluster."""
+    names, counts = np.unique(labels[labels >= 0], return_counts=True)
+    large = names[np.argsort(-counts)[:8]]
+    return min(points[labels == name].var(axis=0).mean() ** 0.5 for name in large) or 1.0
+
+
+def stream(rng, family):
+    """Return points, with their labels and weights."""
+    points, labels = family(rng)
+    spread, n = _spread(points, labels), len(points)
+    for trouble, chance in FAMILIES[family][1].items():
+        if rng.chance(chance):
+            points, labels = trouble(rng, points, labels, spread)
+    order = rng.permutation(len(points))
+    if family in IN_ORDER and len(points) == n:
+        order.sort()
+    elif rng.chance(0.15):
+        order = order[rng.one_of(labels, points[:, 0])[order].argsort(kind="stable")]
+    weights = np.ones(len(points))
+    if rng.chance(0.08):
+        by_cluster = np.append(rng.log_uniform(1, 100, labels.max() + 1), 1)
+        weights = by_cluster[labels] * rng.lognormal(0, rng.one_of(0, 1, 2), len(points))
+    return points[order], labels[order], weights
+
+
+def _parameters(rng, family, points):
+    """Draw the settings that shape a summary."""
+    if family is clouds.moving_blobs:
+        return {"half_life": rng.log_uniform(60, 400)}
+    if family is clouds.rare_kind and rng.chance(0.5):  # as full as a far longer stream's
+        return {"max_sub_clusters": rng.count(100, 600)}
+    if family is symbols.places and rng.chance(0.2):  # more places than the summary can part
+        return {"max_sub_clusters": rng.count(300, 1500)}
+    if len(points) > 300 and rng.chance(0.15):
+        sample = points[:: len(points) // 200]
+        spacing = np.median(np.sort(np.linalg.norm(sample[:, None] - sample, axis=2))[:, 1])
+        return rng.one_of(
+            {"half_life": len(points) * rng.uniform(0.15, 1)},
+            {"max_sub_clusters": rng.count(100, 1000)},
+            {"eps": (spacing or 1e-3) * rng.log_uniform(0.5, 2), "max_sub_clusters": 3000},
+        )
+    return {}
+
+
+def simulated(family, seed):
+    rng = Draws([seed, *family.__name__.encode()])
+    points, labels, weights = stream(rng, family)
+    table = summarized(points, weights, **_parameters(rng, family, points))
+    # A sub-cluster is what the point nearest to its centre is.
+    own = labels[Index(points).nearest(table.centers)]
+    noise = own < 0
+    if noise.any():
+        real = labels >= 0
+        own[noise] = labels[real][Index(points[real]).nearest(table.centers[noise])]
+    return Simulated(family.__name__, table, np.unique(own, return_inverse=True)[1], noise)
+
+
+def summarized(points, weights, **parameters):
+    """Return the sub-clusters that a model would hold, without waiting for its choices."""
+    summary = CHC(**parameters).view()[0].summary.widened(points.shape[1])
+    rows = Rows(points, weights, np.full(len(points), np.nan))
+    while summary.n_seen < len(points):
+        n, stride = summary.n_seen, summary.stride
+        summary = summary.add(rows[n : n + stride - n % stride])
+        if summary.n_seen % stride == 0:
+            summary = summary.settle()
+    return summary.table
