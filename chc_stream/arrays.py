@@ -97,11 +97,6 @@ def renumber(labels: Ints) -> Ints:
     return np.where(labels < 0, -1, opens.cumsum()[first[labels]] - 1)
 
 
-def refine(first: Ints, second: Ints) -> Ints:
-    """Label the rows so that two share a label only if they do in both labellings."""
-    return renumber(first * (second.max() + 1) + second)
-
-
 def distinct(values: Ints) -> Ints:
     """Sort, and drop repeats. For integers this is several times faster than `np.unique`."""
     ordered = np.sort(values)

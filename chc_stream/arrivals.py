@@ -10,9 +10,9 @@ from chc_stream.state import State
 from chc_stream.summary.search import Index, distances_to
 from chc_stream.view import View
 
-GATHERED = 10  # the evidence that calls for a choice; a point in no cluster counts 1
-CLOSE = 4  # a point that is this many times nearer to its group than that is to the known counts
-STRONGEST = 9  # and the more the nearer it is, up to this
+GATHERED = 10  # the evidence that calls for a choice; an arrival in no cluster adds 1
+# A near-repeat adds more: its group's gap, over CLOSE times its own distance, up to STRONGEST.
+CLOSE, STRONGEST = 4, 9
 MOST_ARRIVALS = 512
 REST, BURST = 256, 64  # early choices: this many points apart for ever, or this many at once
 
@@ -82,7 +82,8 @@ class LiveView(View):
         if len(self._groups) == MOST_ARRIVALS:
             return  # a choice is due already
         group = self._add(point, row, distance)
-        # Half of the budget is kept for points that have no label.
+        # An early choice moves `rest_until` on by REST, from at most BURST rests ago. Half of
+        # that budget is kept for points that have no label.
         reserve = REST * BURST // 2 if self._labels[-1] >= 0 else 0
         early = max(self.at, self.rest_until + reserve)
         if group.evidence >= GATHERED and early < self.next_choice:

@@ -111,7 +111,8 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     offsets = space.metric.differences(places, middle)
     between = shares @ offsets**2
     inner = float(shares @ table.variances)
-    deviations = np.sqrt(between / max(whole.variances[0] - inner, 1e-300) * whole.variances[0])
+    outer = max(whole.variances[0] - inner, 1e-16 * whole.variances[0], 1e-300)
+    deviations = np.sqrt(between / outer * whole.variances[0])
     shifts = space.metric.differences(means, middle)
     apart = np.divide(
         shifts, deviations, np.zeros(means.shape), where=deviations > 1e-13 * abs(middle)

@@ -56,9 +56,9 @@ class LiveLearner(Learner):
         """Return the next count of points at which the clusters or the scales may change."""
         state, n = self._state, self._state.n_seen
         stop = min(state.next_stop, max(state.next_choice, n + 1))
-        return (
-            min(stop, n + LEAST_STRIDE - n % LEAST_STRIDE) if state.summary.fading.timed else stop
-        )
+        if state.summary.fading.timed:  # the clock is looked at after every stride
+            return min(stop, n + LEAST_STRIDE - n % LEAST_STRIDE)
+        return stop
 
     def _room(self, space: Space) -> int:
         most = max(LEAST_WAITING, WAITING_CELLS // (space.features.width + 2))
@@ -116,7 +116,7 @@ class LiveLearner(Learner):
         self._view = view if view.is_of(state) else None
 
     def _tree(self) -> JudgedTree:
-        return JudgedTree(self.state.summary.table)
+        return JudgedTree(self.state.summary.table, self.constraints.k or 1)
 
     def linkage(self) -> Floats:
         judged = self._tree()
@@ -133,7 +133,6 @@ class LiveLearner(Learner):
         counts = sorted({k // 2, k - 2, k - 1, k + 1, k + 2, 2 * k} & {*range(1, tree.size + 1)})
         cuts = {f"k={k}: the cut in use": in_use}
         for count in counts:
-            cuts[f"k={count}: {'coarser' if count < k else 'finer'}"] = tree.labels(
-                Constraints(count)
-            )[tree.rows]
+            name = f"k={count}: {'coarser' if count < k else 'finer'}"
+            cuts[name] = tree.labels(Constraints(count))[tree.rows]
         return validity.compare_cuts(table, cuts)

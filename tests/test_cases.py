@@ -68,6 +68,18 @@ def test_position_fixes_at_shops(shops, seed):
     assert adjusted_rand(truth, model.predict_many(points)) > 0.98
 
 
+@pytest.mark.parametrize(("k", "size"), [(10, 200), (40, 40)])
+@nine_in_ten
+def test_blobs_a_thousand_spreads_apart(k, size, seed):
+    centers = np.random.default_rng(seed).uniform(0, 7000, (k, 2))
+    assert_right(*shuffled(*blobs(centers, size, 1, seed), seed))
+
+
+@nine_in_ten
+def test_threshold_alone_keeps_small_far_clusters_apart(seed):
+    assert_right(*blobs(range(0, 500, 100), 20, 1, seed), threshold=0.3)
+
+
 @nine_in_ten
 def test_runs_of_whole_numbers(seed):
     truth = np.repeat(np.arange(4), [7, 5, 4, 6])

@@ -316,7 +316,7 @@ def test_scale_plot_and_explain(chc):
     result = chc(table(rows, ["$x^$", "y", "kind"]), "--scale", "--plot", "p.png", "--explain")
     assert labels(result) == EXPECTED
     assert Path("p.png").read_bytes().startswith(b"\x89PNG")
-    assert "DSV picks: k=3" in result.stderr
+    assert "k=3: the cut in use" in result.stderr and "DSV picks" in result.stderr
 
 
 def test_trace_and_evaluate(chc):

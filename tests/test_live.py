@@ -9,7 +9,7 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.live import LiveLearner
 from tests.benchmarks.common import by_window_and_whole, live, load, recorded
-from tests.samples import blobs, dicts, learned, learned_state, on_most_seeds, three_blobs
+from tests.samples import blobs, dicts, learned, learned_state, on_most_seeds, shuffled, three_blobs
 
 nine_in_ten = on_most_seeds(9, of=10)
 
@@ -108,6 +108,12 @@ def test_moving_clusters_that_overlap_keep_their_labels(k, seed):
     points = rng.normal(np.c_[4 * truth, np.linspace(0, 8, 6000)])
     _, labels = predicted_then_learned(points, half_life=200, k=k)
     assert min(by_window_and_whole(truth[1000:], labels[1000:])) > 0.75
+
+
+@on_most_seeds()
+def test_an_early_choice_is_not_locked_in(seed):
+    points = shuffled(*blobs(1e4 * np.c_[np.divmod(range(40), 7)], 40, 1, seed), seed)[0]
+    assert predicted_then_learned(points)[0].n_clusters == 40
 
 
 def test_a_call_makes_one_choice_at_most(monkeypatch):

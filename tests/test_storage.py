@@ -142,7 +142,8 @@ def test_a_cut_foreign_or_newer_file_is_refused(tmp_path):
     path, model = tmp_path / "model.npz", learned(shape("moons", 300)[0])
     model.save(path)
     whole = path.read_bytes()
-    flipped = whole[:2000] + bytes([whole[2000] ^ 1]) + whole[2001:]
+    place = whole.index(b"window_points") + 200
+    flipped = whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :]
     np.savez(path, header=np.array([print], object))
     for content in b"", whole[:-30], flipped, b"x,y\n", pickle.dumps(model), path.read_bytes():
         path.write_bytes(content)

@@ -22,10 +22,12 @@ from chc_stream.choice.tree import Tree
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import NEW, SubClusters
 
-STEADINESS = 1.0  # the log odds that the last choice counts for, for each tenfold of points
+STEADINESS = 2.5  # log odds that the last choice counts for; more would lock its mistakes in
+NOISE_STEADINESS = 1.0  # the same for noise, which the first points of a cluster must outgrow
+BORDER = 30  # times weaker is a link across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
-SURE = 1.5  # log odds
+SURE = 1.5  # log odds past which the judge is sure of a merge
 MORE_LEAK = 6  # a straight border cuts a few times as many links as one that dodges them
 
 
@@ -55,7 +57,6 @@ class JudgedTree:
         self.table, self._near, self.rows = without_near_copies(table, least)
         self.size = len(self.table)
         self.before = np.full(self.size, NEW) if before is None else before[first_rows(self.rows)]
-        self.steadiness = STEADINESS * np.log10(1 + table.sizes.sum())
 
     @cached_property
     def graph(self) -> Graph:
@@ -66,7 +67,9 @@ class JudgedTree:
         if self.size == 1:
             return Tree.of(Links.empty(), self.table.sizes)
         graph = self.graph
-        return Tree.of(Links.total(graph.voters, graph.rivals, graph.gains), graph.weights)
+        a, b = self.before[graph.voters], self.before[graph.rivals]
+        gains = graph.gains / np.where((a != b) & (a >= 0) & (b >= 0), BORDER, 1)
+        return Tree.of(Links.total(graph.voters, graph.rivals, gains), graph.weights)
 
     @cached_property
     def measures(self) -> judge.Measures:
@@ -78,7 +81,7 @@ class JudgedTree:
         a, b = (self.before[self.tree.members(side, SAMPLED_PAIRS)] for side in self.tree.sides)
         known = (a >= 0) & (b >= 0)
         agreement = np.where(a == b, 1, -1).sum(axis=1, where=known)
-        prior = self.steadiness * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
+        prior = STEADINESS * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
         return judge.fitted("merges").log_odds(self.measures) + prior
 
     def best_cut(self) -> Ints:
@@ -90,7 +93,7 @@ class JudgedTree:
             return np.zeros(1, np.int64)
         graph, labels = self.graph, self.best_cut()
         was_noise = np.select([self.before == -1, self.before >= 0], [1.0, -1.0])
-        is_noise = noise.find(graph, labels, self.steadiness * was_noise)
+        is_noise = noise.find(graph, labels, NOISE_STEADINESS * was_noise)
         weights = graph.weights * np.where(is_noise, NOISE_WEIGHT, 1)
         if constraints.threshold is not None:
             labels = given.at_threshold(graph, constraints.threshold, constraints.reach)
@@ -100,7 +103,8 @@ class JudgedTree:
             labels = cuts.dissolved(graph, labels, is_noise)
         if freshness is not None and constraints.threshold is None:
             labels = self._following(labels, weights * freshness[first_rows(self.rows)])
-        is_noise &= (np.bincount(labels, ~is_noise) > 0)[labels] | (not constraints.k)
+        if constraints.k:  # each of the `k` keeps some members
+            is_noise &= (np.bincount(labels, ~is_noise) > 0)[labels]
         return renumber(np.where(is_noise, -1, labels))
 
     def _with_count(self, k: int, weights: Floats) -> Ints:
@@ -117,11 +121,8 @@ class JudgedTree:
         A few hundred points show a border between overlapping clusters poorly, but a mean well.
         """
         graph, known, start = self.graph, self.before >= 0, labels
-        if (
-            known.any()
-            and (last := cuts.dissolved(graph, self.before, ~known)).max() == labels.max()
-        ):
-            start = last
+        if len(np.unique(self.before[known])) == labels.max() + 1:
+            start = cuts.dissolved(graph, self.before, ~known)
         followed = cuts.k_means(graph, start, weights, np.zeros(labels.max() + 1, np.int64))
         return followed if graph.leak(followed) < MORE_LEAK * graph.leak(labels) else labels
 
@@ -137,7 +138,9 @@ def choose(
     `before` is how the last choice labelled its rows. If the model forgets, `freshness` says
     from 0 to 1 how lately each has had a point.
     """
-    judged = JudgedTree(table, constraints.k or 1, before)
+    # The paper's rule takes every value as it is, so it pools none.
+    least = constraints.k or (1 if constraints.threshold is None else len(table))
+    judged = JudgedTree(table, least, before)
     labels = judged.labels(constraints, freshness)
     if judged.size == 1:
         usual, margin = np.sqrt(judged.table.variances), 1 + constraints.reach

@@ -33,8 +33,10 @@ def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats
     doubt = np.where(counted, SIZE_BONUS * np.log(lighter) - log_odds, -np.inf)
     doubt = tree.gathered(np.r_[np.full(tree.leaves, -np.inf), doubt], np.maximum)[tree.leaves :]
     order = doubt.argsort(kind="stable")  # a merge comes after those below it
-    kept = np.ones(len(order), bool)
-    kept[order[np.r_[np.flatnonzero(counted[order]), len(order)][-k] :]] = False
+    # The last k - 1 that count are undone, and every merge after the first of those.
+    splits = np.append(np.flatnonzero(counted[order]), len(order))
+    kept = np.zeros(len(order), bool)
+    kept[order[: splits[-k]]] = True
     labels = tree.cut(kept)
     ranks = np.argsort(-sum_by(labels, weights, 0), kind="stable").argsort()
     return dissolved(graph, labels, ranks[labels] >= k)

@@ -8,14 +8,14 @@ from chc_stream.choice.graph import Graph
 from chc_stream.summary.leaders import Leaders
 from chc_stream.summary.links import Links, compete, merge_strong
 
-RADIUS = 1.6  # the usual distance to a neighbour, times this, is about that to the furthest
+RADIUS = 3  # times the usual distance to the nearest few neighbours
 CRUMB = 0.01  # of all weight: the rule leaves lighter pieces at a cluster's edge
 
 
 def at_threshold(graph: Graph, threshold: float, reach: float) -> Ints:
-    """Run both levels on the centres, the densest first. A neighbourhood's radius is `eps`."""
+    """Run both levels on the centres, the densest first. The spacing gives `eps`."""
     centers, weights, order = graph.points, graph.weights, np.argsort(-graph.fine.height)
-    eps = float(np.exp(np.median(graph.smooth.spacing)) * RADIUS)
+    eps = float(np.exp(np.median(graph.fine.spacing)) * RADIUS)
     owners = np.empty(graph.size, np.int64)
     owners[order] = Leaders(centers[:0], eps).find_or_open_many(centers[order], graph.size)
     counts = sum_by(owners, weights, 0)

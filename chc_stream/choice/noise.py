@@ -8,16 +8,23 @@ from chc_stream.choice.graph import Graph
 from chc_stream.choice.measures import log_ratio, of_data
 
 DENSE, SPARSE = 0.75, 0.05  # the quantiles of the density that stand for a core and for the floor
-CORE, SURE = 0.2, -1.5  # this share of a cluster must lie under these log odds of noise
+CORE, SURE = 0.2, -0.5  # this share of a cluster must lie under these log odds of noise
+NOISE = 1.0  # log odds: to lose a member is worse than to keep an outlier
 LEAST_REACH = 0.03  # of the way to the next cluster
 TAIL = 6  # e-folds of members that double the furthest one's squared distance
 SEVERAL = 1.5  # points, after fading
-UNUSUAL, LEAST_USUAL = 3, 0.93  # roots of the members lie unusually far, and at most 7 % of all
+UNUSUAL = 3  # of n members, this many times √n lie unusually far
+LEAST_USUAL = 0.93  # of all members
+
+
+def _unstuck(graph: Graph) -> Floats:
+    """Return weights in which no value that is stuck outweighs all its neighbours."""
+    return np.minimum(graph.weights, graph.weights[graph.near.rows].sum(axis=1))
 
 
 def measures(graph: Graph, labels: Ints) -> judge.Measures:
     """Describe each sub-cluster against its neighbours, its cluster and the whole data."""
-    weights, fine, smooth = graph.weights, graph.fine.height, graph.smooth.height
+    weights, fine, smooth = _unstuck(graph), graph.fine.height, graph.smooth.height
     gap = np.log(graph.near.squares[:, 0]) / 2
     core, whole = quantile_by(labels, fine, weights, DENSE)[labels], quantile(fine, weights, DENSE)
     own = labels[graph.voters]
@@ -38,7 +45,7 @@ def measures(graph: Graph, labels: Ints) -> judge.Measures:
         "tightness": graph.tightness,
         "points": np.log(graph.table.sizes),
         "cluster's points": np.log(sum_by(labels, graph.table.sizes, 0))[labels],
-        "cluster's share": np.log(sum_by(labels, weights, 0) / weights.sum())[labels],
+        "cluster's share": np.log(sum_by(labels, graph.weights, 0) / graph.weights.sum())[labels],
         "cluster's leak": log_ratio(leaving, sum_by(own, graph.gains, 0))[labels],
         **{name: np.full(graph.size, value) for name, value in data.items()},
     }
@@ -50,7 +57,7 @@ def find(graph: Graph, labels: Ints, prior: Floats) -> Bools:
     core = quantile_by(labels, log_odds, graph.weights, CORE)
     # However sparse all is, something must stay.
     in_doubt = core > max(SURE, core.min())
-    return (log_odds > max(0, core.min())) | in_doubt[labels]
+    return (log_odds > max(NOISE, core.min())) | in_doubt[labels]
 
 
 def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
@@ -67,9 +74,7 @@ def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
     # Between two sub-clusters of one cluster there is no outside.
     least = np.where(labels == labels[near.rows[:, 0]], 1 / 2, LEAST_REACH) ** 2 * gaps
     distances = np.sqrt(spreads.clip(least, gaps))
-    # A value that is stuck must not outweigh all its neighbours.
-    weights = np.minimum(graph.weights, graph.weights[near.rows].sum(axis=1))
-    weights *= np.where(inside, 1, 1e-9)
+    weights = _unstuck(graph) * np.where(inside, 1, 1e-9)
     groups = np.unique(labels, return_inverse=True)[1]
     own = quantile_by(groups, distances, weights, _usual(sum_by(groups, sizes, 0)).clip(0.5))
     overall = quantile(distances, weights, float(_usual(sizes.sum()).clip(LEAST_USUAL)))

@@ -138,7 +138,7 @@ _table = _together(
 )
 @click.option("--truth", metavar="COLUMN", help="Score the clusters against this column.")
 @click.option("--plot", type=_path, help="Draw the clusters in this image file.")
-@click.option("--explain", is_flag=True, help="Show the DSV report on the choice.")
+@click.option("--explain", is_flag=True, help="Show how DSV rates coarser and finer cuts.")
 @click.option(
     "--output",
     "-o",

@@ -66,7 +66,8 @@ def resumed(state: State, saved: Saved) -> State:
         state = replace(state, summary=_settled_by_one_radius(state.summary))
     if not state.n_seen or None not in (given["eps"], given["threshold"]):
         return state
-    constraints = Constraints(given["k"], given["threshold"], given["reach"])
+    eps = state.space.metric.chord(given["eps"] or 0)
+    constraints = Constraints(given["k"], given["threshold"], given["reach"], eps)
     return _with_shown_labels(state, constraints, by_first_point=version > 1)
 
 

@@ -54,13 +54,13 @@ def separate_blobs(rng):
     """Blobs with empty space between them, of any sizes and spreads."""
     width = rng.one_of(1, 2, 2, rng.count(2, 10), rng.count(3, 20), rng.count(3, 120))
     n = any_size(rng, width, least=60)
-    k = rng.count(2, min(rng.one_of(8, 8, 120), n / 8))
+    k = rng.count(2, min(rng.one_of(8, 15, 120), n / 8))
     sizes = rng.sizes(n, k, least=min(rng.count(8, 30), n // k))
     if rng.chance(0.15):  # a rare kind
         sizes[-1] = rng.count(10, 60)
     radii = rng.log_uniform(1, rng.one_of(1, 1, 2, 10), k)
-    gap = rng.log_uniform(3.5, rng.one_of(7, 12, 60)) + rng.uniform(0, 0.5) * width**0.5
-    if k <= 10 and rng.chance(0.5):
+    gap = rng.log_uniform(3.5, rng.one_of(7, 7, 12, 60, 20_000)) + rng.uniform(0, 0.5) * width**0.5
+    if (k <= 10 or gap > 60) and rng.chance(0.5):
         centers = rng.scattered_centers(radii, gap, width)
     else:
         centers = rng.packed_centers(radii, gap * rng.log_uniform(1, 2, k), width)
@@ -74,6 +74,7 @@ def long_stream(rng):
     width, k = rng.one_of(1, 2, 2, 2, rng.count(3, 12)), rng.one_of(1, rng.count(2, 6))
     sizes, form = rng.sizes(rng.count(12_000, 400_000 / width), k, 200), rng.one_of(*FORMS)
     centers = rng.packed_centers(np.ones(k), rng.uniform(3.5, 8, k) + width**0.5 / 2, width)
+    centers *= rng.one_of(1, 1, 1, rng.log_uniform(1, 3000))
     return stacked([c + cloud(rng, n, width, form) for c, n in zip(centers, sizes, strict=True)])
 
 
@@ -133,7 +134,7 @@ def few_points(rng):
     """As few points as someone might type, in groups that the eye sees at once."""
     width, k = rng.one_of(1, 1, 2, 2, rng.count(2, 12)), rng.one_of(1, 1, 2, 3, rng.count(2, 12))
     sizes = rng.sizes(rng.count(3, 14) * k, k, least=3) if k > 1 else [rng.count(2, 40)]
-    gaps = (rng.log_uniform(4, 40) + width**0.5) * rng.log_uniform(1, 3, k)
+    gaps = (rng.log_uniform(4, rng.one_of(15, 40, 2000)) + width**0.5) * rng.log_uniform(1, 4, k)
     centers, form = rng.packed_centers(np.ones(k), gaps, width), rng.one_of("normal", "box")
     return stacked([c + cloud(rng, n, width, form) for c, n in zip(centers, sizes, strict=True)])
 

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chc_stream.arrays import sum_by
+from chc_stream.arrays import quantile_by, sum_by
 from chc_stream.choice import JudgedTree, noise
 
 MERGES, SUB_CLUSTERS = 100, 150  # about this many of each are kept from a stream
 NOISE_WEIGHT = 0.1  # it matters little where noise ends up
 WEIGHT_POWER = 0.65  # under 1, so that merges of few pairs count too
+BULK, FAR_OUT = 0.95, 2  # this many times the radius that holds this share of a cluster
 FRAGMENT = 0.02  # a piece with less of its true cluster is better called noise
 
 
@@ -47,8 +48,19 @@ def of_merges(stream, judged=None):
     return _sampled(judged.measures, np.vecdot(a, b) / pairs, weights, MERGES)
 
 
+def _far_out(stream):
+    """Find the ends of heavy tails, which anyone would call outliers."""
+    labels, centers = stream.labels, stream.table.centers
+    sizes = stream.table.sizes * np.where(stream.noise, 1e-9, 1)
+    means = sum_by(labels, centers, labels.max() + 1, sizes / sum_by(labels, sizes, 0)[labels])
+    distances = np.linalg.norm(centers - means[labels], axis=1)
+    radii = quantile_by(labels, distances + stream.table.variances**0.5, sizes, BULK)
+    lone = sizes < FRAGMENT * sum_by(labels, sizes, 0)[labels]
+    return lone & (distances > FAR_OUT * radii[labels])
+
+
 def of_noise(stream):
-    """The target is whether a sub-cluster is noise, or a fragment that the cut broke off."""
+    """The target is whether a sub-cluster is noise, far out, or a fragment of the cut."""
     judged = JudgedTree(stream.table)
     if judged.size < 2:
         return None
@@ -58,7 +70,7 @@ def of_noise(stream):
         sum_by(own, sizes, 0)[own] < FRAGMENT * sum_by(stream.labels, sizes, 0)[stream.labels]
     )
     totals = sum_by(judged.rows, sizes, 0)
-    targets = sum_by(judged.rows, sizes * (stream.noise | fragment), 0) / totals
+    targets = sum_by(judged.rows, sizes * (stream.noise | fragment | _far_out(stream)), 0) / totals
     # Half the weight goes by sub-cluster, and half by cluster, so that lone outliers count.
     weights = 1 / len(labels) + 1 / np.bincount(labels)[labels] / (labels.max() + 1)
     return _sampled(noise.measures(judged.graph, labels), targets, weights, SUB_CLUSTERS)

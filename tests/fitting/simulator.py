@@ -33,7 +33,7 @@ DRAWN = {
     troubles.outliers: 0.05,
 }
 MILD = {troubles.rounding: 0.1, troubles.repeats: 0.03, troubles.outliers: 0.05}
-TYPED = {troubles.rounding: 0.3, troubles.outliers: 0.1}
+TYPED = {troubles.rounding: 0.5, troubles.outliers: 0.1}
 
 # How many streams each family gives, and its troubles.
 FAMILIES = {
@@ -45,8 +45,8 @@ FAMILIES = {
     clouds.overlapping_blobs: (1750, DRAWN | MILD),
     clouds.crowded_blobs: (750, DRAWN),
     clouds.rare_kind: (500, MILD),
-    clouds.few_points: (1000, TYPED),
-    clouds.manifold: (1250, {troubles.rounding: 0.15}),
+    clouds.few_points: (1500, TYPED),
+    clouds.manifold: (1100, {troubles.rounding: 0.15}),
     clouds.table: (1250, MILD),
     clouds.amounts: (250, {}),
     clouds.counts: (500, {}),
@@ -61,9 +61,9 @@ FAMILIES = {
     shapes.spokes: (500, DRAWN),
     shapes.bananas: (750, DRAWN),
     shapes.shells: (250, DRAWN),
-    symbols.topics: (1000, {}),
+    symbols.topics: (850, {}),
     symbols.messages: (750, {}),
-    symbols.places: (750, {}),
+    symbols.places: (900, {}),
     symbols.codes: (500, {}),
 }
 IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs)

@@ -52,14 +52,16 @@ def places(rng):
     width, k = rng.one_of(2, 2, 2, 3, rng.count(3, 16)), rng.count(12, rng.one_of(400, 400, 3000))
     n = min(k * rng.count(10, 80), 60_000)
     centers = rng.uniform(size=(k, width)) * k ** (1 / width)
-    spread = rng.log_uniform(0.003, 0.05)
+    spread = rng.log_uniform(rng.one_of(0.003, 1e-5), 0.05)
     if width <= 3 and rng.chance(0.35):
         side = int(np.ceil(k ** (1 / width)))
         centers = np.column_stack(np.unravel_index(np.arange(k), (side,) * width)).astype(float)
         centers += rng.one_of(0, 0.1) * rng.normal(size=centers.shape)
-        spread = rng.log_uniform(0.01, 0.16)
+        spread = rng.log_uniform(rng.one_of(0.01, 0.01, 1e-4), 0.16)
     elif rng.chance(0.25):
-        centers, spread = rng.normal(size=(k, width)) * k ** (1 / width) / 3, 2 * spread**0.8
+        centers = rng.normal(size=(k, width)) * k ** (1 / width) / 3
+        if k > 60:  # so many, if tight, would be a sample of one blob that is drawn again
+            spread = rng.log_uniform(0.02, 0.18)
     labels = rng.ranked_labels(n, k, rng.one_of(0, 0, 0.5))
     return centers[labels] + spread * rng.normal(size=(n, width)), labels
 

@@ -32,13 +32,15 @@ def speckle(rng, points, labels, spread):
 
 
 def outliers(rng, points, labels, spread):
-    """Add a few gross errors."""
+    """Add a few gross errors, alone or in twos and threes."""
     count = min(rng.count(1, 6), len(points) // 15)
     radius = np.linalg.norm(points - points.mean(axis=0), axis=1).max()
     far = radius * rng.log_uniform(1.5, rng.one_of(3, 10, 1e6))
     ways = unit_length(rng.normal(size=(count, points.shape[1])))
     errors = points.mean(axis=0) + far * rng.uniform(1, 3, (count, 1)) * ways
-    return np.r_[points, errors], np.r_[labels, np.full(count, -1)]
+    errors = errors.repeat(rng.one_of(1, 1, 2, 3) if len(points) > 100 else 1, axis=0)
+    errors += spread * rng.log_uniform(0.01, 1) * rng.normal(size=errors.shape)
+    return np.r_[points, errors], np.r_[labels, np.full(len(errors), -1)]
 
 
 def a_giant(rng, points, labels, spread):
