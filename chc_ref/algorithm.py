@@ -1,5 +1,6 @@
 """Competitive hierarchical clustering (Zhang, Zhuang, Chen and He, 2017), stage by stage."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from chc_ref.competition import REACH, WeightRule, compete, link_weight
@@ -24,7 +25,7 @@ def run(
     sub_labels = yield from follow_leaders(points, eps)
     centers = yield from update_centers(points, sub_labels)
     links = yield from compete(points, sub_labels, centers, eps, reach, weight)
-    strong = yield from judge_links(links, sub_labels, threshold, relative)
+    strong = yield from judge_links(links, Counter(sub_labels), threshold, relative)
     yield from form_clusters(len(centers), strong)
 
 

@@ -27,6 +27,22 @@ def find_winners(i: int, point: Point, own: int, centers: list[Point]) -> Winner
     return WinnersFound(i, own, rival, dist(point, centers[own]), distance)
 
 
+def vote(
+    winners: WinnersFound, links: dict[Pair, float], eps: float, reach: float, weight: WeightRule
+) -> Stage[None]:
+    """Let one point strengthen the link between its two winners, in `links`."""
+    pair = (min(winners.own, winners.rival), max(winners.own, winners.rival))
+    # §2.2: d = max(‖X_i - C_x‖, ‖X_i - C_y‖), and the link exists if d ≤ 2.5.
+    # Our reading: 2.5 is in units of ε.
+    d = max(winners.own_distance, winners.rival_distance)
+    if d <= reach * eps:
+        gain = in_range(weight(max(d, LEAST_DISTANCE * eps), eps), "weight(d, eps)", low=0)
+        links[pair] = links.get(pair, 0.0) + gain
+        yield LinkStrengthened(winners.point, pair, d, gain, links[pair])
+    else:
+        yield OutOfReach(winners.point, pair, d, reach * eps)
+
+
 def compete(
     points: list[Point],
     sub_labels: list[int],
@@ -35,21 +51,12 @@ def compete(
     reach: float,
     weight: WeightRule,
 ) -> Stage[dict[Pair, float]]:
-    """Let every point strengthen the link between its two winners."""
+    """Let every point vote, with the centres where they ended up."""
     links: dict[Pair, float] = {}
     if len(centers) < 2:
         return links
     for i, (point, own) in enumerate(zip(points, sub_labels, strict=True)):
         winners = find_winners(i, point, own, centers)
         yield winners
-        pair = (min(own, winners.rival), max(own, winners.rival))
-        # §2.2: d = max(‖X_i - C_x‖, ‖X_i - C_y‖), and the link exists if d ≤ 2.5.
-        # Our reading: 2.5 is in units of ε.
-        d = max(winners.own_distance, winners.rival_distance)
-        if d <= reach * eps:
-            gain = in_range(weight(max(d, LEAST_DISTANCE * eps), eps), "weight(d, eps)", low=0)
-            links[pair] = links.get(pair, 0.0) + gain
-            yield LinkStrengthened(i, pair, d, gain, links[pair])
-        else:
-            yield OutOfReach(i, pair, d, reach * eps)
+        yield from vote(winners, links, eps, reach, weight)
     return links

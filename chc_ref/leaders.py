@@ -6,23 +6,34 @@ from chc_ref.points import Point, mean
 from chc_ref.steps import CenterUpdated, LeaderOpened, PointJoined, Stage
 
 
+def find_leader(point: Point, leaders: list[Point], eps: float) -> int | None:
+    """Return the point's leader, if it has one."""
+    # §2.1, step 3: the first leader with ‖X_i - C_j‖ < ε, even if another is nearer.
+    for j, leader in enumerate(leaders):
+        if dist(point, leader) < eps:
+            return j
+    return None
+
+
+def join_or_lead(i: int, point: Point, leaders: list[Point], eps: float) -> Stage[int]:
+    """Find one point's sub-cluster. A new leader is added to `leaders`, and then stays put."""
+    j = find_leader(point, leaders, eps)
+    if j is not None:
+        yield PointJoined(i, j, dist(point, leaders[j]), eps)
+    else:
+        # §2.1, steps 1 and 3: with no leader near, lead a new sub-cluster.
+        j = len(leaders)
+        leaders.append(point)
+        yield LeaderOpened(i, j, point)
+    return j
+
+
 def follow_leaders(points: list[Point], eps: float) -> Stage[list[int]]:
-    """Find each point's sub-cluster in one pass. Leaders stay put."""
+    """Find each point's sub-cluster in one pass."""
     leaders: list[Point] = []
     sub_labels: list[int] = []
     for i, point in enumerate(points):
-        # §2.1, step 3: join the first leader with ‖X_i - C_j‖ < ε, even if another is nearer.
-        for j, leader in enumerate(leaders):
-            distance = dist(point, leader)
-            if distance < eps:
-                yield PointJoined(i, j, distance, eps)
-                break
-        else:
-            # §2.1, steps 1 and 3: with no such leader, lead a new sub-cluster.
-            j = len(leaders)
-            leaders.append(point)
-            yield LeaderOpened(i, j, point)
-        sub_labels.append(j)
+        sub_labels.append((yield from join_or_lead(i, point, leaders, eps)))
     return sub_labels
 
 

@@ -7,10 +7,9 @@ from chc_ref.steps import ClusterFormed, Pair, PairKeptApart, PairMerged, Stage
 
 
 def judge_links(
-    links: dict[Pair, float], sub_labels: list[int], threshold: float, relative: bool
+    links: dict[Pair, float], counts: Counter[int], threshold: float, relative: bool
 ) -> Stage[list[Pair]]:
     """Find the links that are strong enough to merge their two sub-clusters."""
-    counts = Counter(sub_labels)
     strong = []
     for (x, y), weight in sorted(links.items()):
         # Our reading: L is a share of the two sizes, as in §3.3. In §2.2 it is a constant.

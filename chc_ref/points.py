@@ -35,18 +35,23 @@ def in_range(value: Any, name: str, low: float = 1 / LARGEST, high: float = LARG
     return number
 
 
+def as_point(row: Iterable[float], i: int, width: int | None = None) -> Point:
+    """Copy row `i`, a sequence of numbers. It must have `width` of them, if that is given."""
+    if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Iterable):
+        raise ValueError(f"row {i} is {row!r}, not a sequence of numbers")
+    point = tuple(as_number(value, f"row {i}, column {j}") for j, value in enumerate(row))
+    if not point:
+        raise ValueError(f"row {i} is empty")
+    if width is not None and len(point) != width:
+        raise ValueError(f"row {i} has {len(point)} values, but row 0 has {width}")
+    return point
+
+
 def as_points(rows: Rows) -> list[Point]:
     """Copy a sequence of equally long sequences of numbers."""
     points: list[Point] = []
     for i, row in enumerate(rows):
-        if isinstance(row, str | bytes | Mapping | Set) or not isinstance(row, Iterable):
-            raise ValueError(f"row {i} is {row!r}, not a sequence of numbers")
-        point = tuple(as_number(value, f"row {i}, column {j}") for j, value in enumerate(row))
-        if not point:
-            raise ValueError(f"row {i} is empty")
-        if points and len(point) != len(points[0]):
-            raise ValueError(f"row {i} has {len(point)} values, but row 0 has {len(points[0])}")
-        points.append(point)
+        points.append(as_point(row, i, len(points[0]) if points else None))
     return points
 
 
