@@ -6,6 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
+from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -43,14 +44,10 @@ def sum_by(groups: Ints, values: Floats, n_groups: int, weights: Floats | None =
 
 def max_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
     """Find the largest value of each group. NaN stands for none."""
-    return reduced_into(np.full(n_groups, np.nan), np.fmax, groups, values)
+    return reduce_by(np.fmax, groups, values, np.full(n_groups, np.nan))
 
 
-def min_by(groups: Ints, values: Floats, n_groups: int) -> Floats:
-    return reduced_into(np.full(n_groups, np.nan), np.fmin, groups, values)
-
-
-def reduced_into(start: Floats, reduce: np.ufunc, groups: Ints, values: Floats) -> Floats:
+def reduce_by(reduce: np.ufunc, groups: Ints, values: Floats, start: Floats) -> Floats:
     """Combine each group's values, or its rows, with its entry in `start`."""
     result = start.copy()
     for into, column in zip(np.atleast_2d(result.T), np.atleast_2d(values.T), strict=True):
@@ -60,27 +57,22 @@ def reduced_into(start: Floats, reduce: np.ufunc, groups: Ints, values: Floats) 
 
 def first_rows(groups: Ints) -> Ints:
     """Find where each group first appears, in order of group."""
-    first = _first_places(groups)
+    first = np.full(groups.max(initial=-1) + 1, len(groups))
+    np.minimum.at(first, groups, np.arange(len(groups)))
     return first[first < len(groups)]
-
-
-def _first_places(labels: Ints) -> Ints:
-    """Return the first row of each label, or a row past the end. The last entry serves -1."""
-    first = np.full(labels.max(initial=-1) + 2, len(labels))
-    np.minimum.at(first, labels, np.arange(len(labels)))
-    return first
 
 
 def equal_rows(points: Floats) -> Ints:
     """Number the distinct points in order of first appearance."""
     points = points + 0.0  # -0.0 has other bits
-    if len(distinct(points.view(np.int64).sum(axis=1))) == len(points):
+    checksums = np.sort(points.view(np.int64).sum(axis=1))
+    if np.diff(checksums).all():
         return np.arange(len(points))
     seen: dict[bytes, int] = {}
     return np.array([seen.setdefault(row.tobytes(), len(seen)) for row in points], np.int64)
 
 
-def earlier_equals(values: Ints) -> Ints:
+def count_earlier_equals(values: Ints) -> Ints:
     """Count, for each value, how often it has come before."""
     order = np.argsort(values, kind="stable")
     counts = np.empty(len(values), np.int64)
@@ -90,62 +82,36 @@ def earlier_equals(values: Ints) -> Ints:
 
 def renumber(labels: Ints) -> Ints:
     """Number the labels from 0 in order of first appearance. -1 stays -1."""
-    if labels.max() >= 4 * len(labels):
-        labels = np.where(labels < 0, -1, np.unique(labels, return_inverse=True)[1])
-    first = _first_places(labels)
-    opens = (first[labels] == np.arange(len(labels))) & (labels >= 0)
-    return np.where(labels < 0, -1, opens.cumsum()[first[labels]] - 1)
-
-
-def distinct(values: Ints) -> Ints:
-    """Sort, and drop repeats. For integers this is several times faster than `np.unique`."""
-    ordered = np.sort(values)
-    return ordered[_differs_from_last(ordered)]
-
-
-def distinct_with_places(values: Ints) -> tuple[Ints, Ints]:
-    """Return the same, and the place of each value in it."""
-    order, places = values.argsort(), np.empty(len(values), np.int64)
-    first = _differs_from_last(ordered := values[order])
-    places[order] = first.cumsum() - 1
-    return ordered.compress(first), places
-
-
-def _differs_from_last(values: Ints) -> Bools:
-    differs = np.empty(len(values), bool)
-    differs[:1], differs[1:] = True, values[1:] != values[:-1]
-    return differs
-
-
-def follow(parents: Ints) -> Ints:
-    """Find the root of every node of a forest. A root is its own parent."""
-    while (further := parents[parents]).tobytes() != parents.tobytes():
-        parents = further
-    return parents
+    in_order = labels[np.sort(first_rows(labels + 1))]
+    in_order = in_order[in_order >= 0]
+    numbers = np.full(labels.max() + 2, -1)
+    numbers[in_order] = np.arange(len(in_order))
+    return numbers[labels]
 
 
 def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
-    """Label the nodes that edges connect, in order of first node.
-
-    SciPy's function spends longer on checking graphs this small than this does in all.
-    """
-    roots = np.arange(n_nodes)
-    while len(apart := (a != b).nonzero()[0]):
-        a, b = a[apart], b[apart]
-        np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
-        roots = follow(roots)
-        a, b = roots[a], roots[b]
-    return (np.cumsum(roots == np.arange(n_nodes)) - 1)[roots]
+    """Label the connected components of a graph, in order of their first nodes."""
+    if not len(a):
+        return np.arange(n_nodes)
+    graph = csc_array((np.ones(len(a)), (a, b)), (n_nodes, n_nodes))
+    return renumber(connected_components(graph, directed=False)[1].astype(np.int64))
 
 
-def drawn_evenly(weights: Floats, count: int) -> Ints:
+def median(values: Floats) -> Floats:
+    """Do what `np.median` does along the first axis. On short arrays, its checks take longest."""
+    ordered = np.sort(values, axis=0)
+    return (ordered[len(values) // 2] + ordered[(len(values) - 1) // 2]) / 2
+
+
+def systematic_sample(weights: Floats, count: int) -> Ints:
     """Pick rows at even steps through the total weight. A heavy one may come several times."""
     below = weights.cumsum()
     return below.searchsorted((np.arange(count) + 0.5) / count * below[-1])
 
 
 def quantile(values: Floats, weights: Floats, share: float) -> float:
-    return float(quantile_by(np.zeros(len(values), np.int64), values, weights, share)[0])
+    order = values.argsort()
+    return float(values[order[(weights[order] / weights.sum()).cumsum().searchsorted(share)]])
 
 
 def quantile_by(groups: Ints, values: Floats, weights: Floats, share: Floats | float) -> Floats:

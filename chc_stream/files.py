@@ -30,7 +30,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.tmp")
-    with _tidy_endings():
+    with unwinding_on_signals():
         try:
             with open(draft, "xb") as file:
                 if target.exists():
@@ -67,7 +67,7 @@ def _copy_access(old: os.stat_result, draft: Path) -> None:
 
 
 @contextmanager
-def _tidy_endings() -> Iterator[None]:
+def unwinding_on_signals() -> Iterator[None]:
     """Let `finally` blocks run before a signal ends the program, which by default they do not."""
     arrived = []
 

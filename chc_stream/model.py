@@ -1,8 +1,20 @@
-"""The River face of the learner: point, summary, partition, lasting labels."""
+"""`CHC`, the River learner. It checks what callers give, and hands the work on.
+
+A point's way in:
+
+1. `inputs` checks it, and scales it or maps it for the metric.
+2. `learner` holds it in a queue, and then adds it to the `state`, whose summary it joins:
+   that of `paper_rule` if `eps` is given, and otherwise that of `summary.folding`.
+3. From time to time the summary is clustered: by `paper_learner`, with the paper's
+   threshold, or by `live_learner`, with the judge in `choice`.
+4. `identity` matches the new clusters to the old, so that labels last.
+5. `predictor` gives a point the label of its sub-cluster.
+"""
 
 import os
 import warnings
 from collections.abc import Hashable, Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from datetime import timedelta
 from typing import Any, Self
@@ -17,17 +29,17 @@ from chc_ref.points import in_range
 from chc_ref.report import Report
 from chc_stream import settings, shards, storage
 from chc_stream.arrays import Floats, Ints
-from chc_stream.choice import Constraints, choose
+from chc_stream.choice import Constraints, cluster
 from chc_stream.choice.explanation import Explanation
+from chc_stream.debugging import debug
 from chc_stream.description import Description, describe
+from chc_stream.files import replacing
 from chc_stream.identity import Clusters, Event
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import WEIGHTS
 from chc_stream.inputs.times import as_given
+from chc_stream.predictor import Predictor
 from chc_stream.state import State
-from chc_stream.summary.advice import advice
-from chc_stream.summary.fixed import FixedRadius
-from chc_stream.view import View
 
 
 class CHC(base.Clusterer):
@@ -48,8 +60,9 @@ class CHC(base.Clusterer):
         A point's weight halves after this many more points or, given a `timedelta`, after
         this long by the times passed as `t`. By default it never fades.
     metric
-        `"euclidean"`; `"cosine"`, where `eps` is 1 less the cosine; or `"haversine"`, for two
-        features, latitude then longitude in degrees, where `eps` is in km.
+        `"euclidean"`; `"cosine"`, where `eps` is 1 less the cosine; or `"haversine"`, for
+        latitude and longitude in degrees, where `eps` is in km. The latitude comes first,
+        unless the names say otherwise.
     scale
         If true, each feature is divided by its running standard deviation, for the old
         points as for the new. `eps` is then in those units; centres stay in yours.
@@ -113,13 +126,31 @@ class CHC(base.Clusterer):
     def _mutable_attributes(self) -> set[str]:
         return {"k", "threshold", "relative"}
 
+    def clone(
+        self, new_params: dict[str, Any] | None = None, include_attributes: bool = False
+    ) -> Self:
+        """Return a new, empty model, perhaps with other parameters.
+
+        With `include_attributes` it keeps what was learned, so only what `mutate` takes can change.
+        """
+        clone = super().clone(new_params)
+        if include_attributes and self.n_seen:
+            names = new_params or {}
+            changes = {
+                name: names[name] for name in names if getattr(clone, name) != getattr(self, name)
+            }
+            clone = copy(self)
+            if changes:
+                clone.mutate(changes)
+        return clone
+
     def mutate(self, new_attrs: dict[str, Any]) -> None:
         """Change `k`, `threshold` or `relative`, and cluster what has been learned anew."""
         if fixed := sorted(new_attrs.keys() - self._mutable_attributes):
             raise ValueError(f"{', '.join(fixed)} cannot change in an existing model")
         checked = self.clone(new_attrs)
         learner, state = checked._learner, self._learner.state
-        learner.restart(learner.chosen(state, steady=False) if state.n_seen else state)
+        learner.restart(learner.choose(state, afresh=True) if state.n_seen else state)
         super().mutate({name: getattr(checked, name) for name in new_attrs})
         self._learner = learner
 
@@ -139,22 +170,24 @@ class CHC(base.Clusterer):
         `w` and `t` are each one value, or one for each row. A bad row keeps the whole batch
         out. After an interruption, `n_seen` says how many rows went in.
         """
-        batch = Batch(X)
+        batch = self._batch(X)
         if batch.size:
             self._learner.learn_many(batch, w, t)
             self._warn(self._learner.state)
 
     def _warn(self, state: State) -> None:
-        if isinstance(summary := state.summary, FixedRadius):
-            for kind, message in advice(summary, self.eps):
-                if kind not in self._warned:
-                    self._warned.add(kind)
-                    warnings.warn(message, stacklevel=3)
+        for kind, message in state.summary.warnings():
+            if kind not in self._warned:
+                self._warned.add(kind)
+                warnings.warn(message, stacklevel=3)
+
+    def _batch(self, X: Any) -> Batch:
+        return Batch(X, self._learner.space.features.categories)
 
     def predict_one(self, x: Mapping[Any, Any]) -> int:
         """Return the label of a point; -1 if it is in no cluster."""
-        view = self._learner.view_for_one()
-        return view.label_one(view.checked(x))
+        predictor = self._learner.quick_predictor()
+        return predictor.label_one(predictor.read(x))
 
     def predict_many(self, X: Any, k: int | None = None) -> Any:
         """Label every row: an array for an array, a series for a data frame.
@@ -162,40 +195,73 @@ class CHC(base.Clusterer):
         With `k`, the labels are 0 to `k - 1`, of the clusters that `mutate({"k": k})` would
         give. The model's own clusters stay as they are.
         """
-        batch, view = Batch(X), self._learner.view() if k is None else self._view_with(k)
+        batch, predictor = (
+            self._batch(X),
+            self._learner.predictor() if k is None else self._predictor_with(k),
+        )
         labels = np.empty(batch.size, np.int64)
-        for rows, points in view.points(batch):
-            labels[rows] = view.label_many(points)
-        return batch.like_input(labels, "cluster")
+        for rows, points in predictor.read_blocks(batch):
+            labels[rows] = predictor.label_many(points)
+        return batch.as_series(labels, "cluster")
 
-    def _view_with(self, k: int) -> View:
+    def _predictor_with(self, k: int) -> Predictor:
         k, state = settings.whole(k, "k", 1, settings.MOST_CLUSTERS), self._learner.state
         if not state.n_seen:
-            return View(state)
+            return Predictor(state)
         table, eps = state.summary.table, state.space.metric.chord(self.eps or 0)
-        choice = choose(table, Constraints(k, None, self.reach, eps))
-        return View(replace(state, clusters=Clusters().updated(state.summary.now, table, *choice)))
+        choice = cluster(table, Constraints(k, None, self.reach, eps))
+        return Predictor(
+            replace(state, clusters=Clusters().update(state.summary.now, table, *choice))
+        )
+
+    def predict_proba_one(self, x: Mapping[Any, Any]) -> dict[int, float]:
+        """Return `{label: probability}` for -1 and every cluster. They add up to 1.
+
+        The likeliest label is that of `predict_one`.
+
+        Examples
+        --------
+        >>> model = CHC()
+        >>> model.learn_many([[1], [2], [3], [4], [5], [51], [52], [53], [54], [55]])
+        >>> {label: round(p, 1) for label, p in model.predict_proba_one({0: 3.5}).items()}
+        {-1: 0.0, 0: 1.0, 1: 0.0}
+        """
+        predictor = self._learner.quick_predictor()
+        point = predictor.space.inside_one(predictor.read(x)) if predictor.at else predictor.read(x)
+        [row] = predictor.probabilities(np.array([point], float)).tolist()
+        return dict(zip([-1, *predictor.names], row, strict=True))
+
+    def predict_proba_many(self, X: Any) -> Any:
+        """Do the same for every row: an array for an array, a data frame for a data frame.
+
+        The columns are the labels in rising order, so `[-1, *model.centers]`.
+        """
+        batch, predictor = self._batch(X), self._learner.predictor()
+        probabilities = np.empty((batch.size, 1 + len(predictor.names)))
+        for rows, points in predictor.read_blocks(batch):
+            probabilities[rows] = predictor.probabilities(points)
+        return batch.as_frame(probabilities, [-1, *predictor.names])
 
     def score_one(self, x: Mapping[Any, Any]) -> float:
         """Say how unusual a point is, from 0 to 1. A typical point scores about 0.5.
 
-        Before anything is learned it is 0.
+        Before anything is learned it is 0, and until 20 points are, it stays nearer to 0.5.
         """
-        view = self._learner.view_for_one()
-        return view.score_one(view.checked(x))
+        predictor = self._learner.quick_predictor()
+        return predictor.score_one(predictor.read(x))
 
     def score_many(self, X: Any) -> Any:
         """Score every row: an array for an array, a series for a data frame."""
-        batch, view = Batch(X), self._learner.view()
+        batch, predictor = self._batch(X), self._learner.predictor()
         scores = np.empty(batch.size)
-        for rows, points in view.points(batch):
-            scores[rows] = view.score_many(points)
-        return batch.like_input(scores, "score")
+        for rows, points in predictor.read_blocks(batch):
+            scores[rows] = predictor.score_many(points)
+        return batch.as_series(scores, "score")
 
     def debug_one(self, x: Mapping[Any, Any]) -> str:
-        """Say in words how `predict_one` labels a point."""
-        view = self._learner.view_for_one()
-        return view.debug_one(view.checked(x))
+        """Say in words how `predict_one` labels a point, and which features set it apart."""
+        predictor = self._learner.quick_predictor()
+        return debug(predictor, predictor.read(x))
 
     def describe(self) -> Description:
         """Return a record for each cluster, the heaviest first. The list prints as a table."""
@@ -212,7 +278,7 @@ class CHC(base.Clusterer):
         >>> model.explain(0, 1).probability < 0.1
         True
         """
-        names = self._learner.view().names
+        names = self._learner.predictor().names
         for label in a, b:
             if label not in names:
                 raise ValueError(f"there is no cluster {label!r}: see model.centers for the labels")
@@ -240,13 +306,13 @@ class CHC(base.Clusterer):
     @property
     def centers(self) -> dict[int, dict[Hashable, float]]:
         """`{label: {feature: mean}}`, as of the last choice."""
-        centers = self._learner.view_for_one().centers
+        centers = self._learner.quick_predictor().centers
         return {label: dict(center) for label, center in centers.items()}
 
     @property
     def n_clusters(self) -> int:
         """The number of clusters."""
-        return len(self._learner.view_for_one().names)
+        return len(self._learner.quick_predictor().names)
 
     @property
     def n_seen(self) -> int:
@@ -257,7 +323,9 @@ class CHC(base.Clusterer):
     def radius(self) -> float:
         """`eps`, or else a typical leader's radius, which is 0 until the summary first fills."""
         state = self._learner.state
-        return self.eps or state.space.metric.distance(state.summary.radius)
+        radii = state.summary.flushed.radii
+        typical = float(np.median(radii[radii > 0])) if radii.any() else 0.0
+        return self.eps or state.space.metric.distance(typical)
 
     @property
     def sub_centers(self) -> dict[int, dict[Hashable, float]]:
@@ -269,7 +337,7 @@ class CHC(base.Clusterer):
     def sub_counts(self) -> dict[int, float]:
         """`{sub-cluster id: weight}`, after fading."""
         table = self._learner.state.summary.table
-        return dict(zip(table.ids.tolist(), table.counts.tolist(), strict=True))
+        return dict(zip(table.ids.tolist(), table.weights.tolist(), strict=True))
 
     @property
     def links(self) -> dict[tuple[int, int], float]:
@@ -293,11 +361,12 @@ class CHC(base.Clusterer):
     def view(self) -> tuple[State, Ints]:
         """Return the state and each sub-cluster's label, for `plot`. Their parts may change."""
         state = self._learner.state
-        return state, self._learner.view().labels_of(state.summary.table)
+        return state, self._learner.predictor().labels_of(state.summary.table)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the model to a file. A failure leaves an existing file whole."""
-        storage.write(self.__getstate__(), path)
+        with replacing(path) as file:
+            storage.write(self.__getstate__(), file)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
@@ -308,12 +377,12 @@ class CHC(base.Clusterer):
         return model
 
     def __getstate__(self) -> storage.Saved:
-        return storage.flattened(self._get_params(), self._learner.state, self._warned)
+        return storage.flatten(self._get_params(), self._learner.state, self._warned)
 
     def __setstate__(self, saved: storage.Saved) -> None:
         storage.require_known(saved)
         CHC.__init__(self, **storage.parameters_of(saved))
-        self._learner.restart(storage.restored(saved, self._learner.state))
+        self._learner.restart(storage.restore(saved, self._learner.state))
         self._warned = set(saved["header"]["warned"])
 
     @classmethod
@@ -330,6 +399,6 @@ class CHC(base.Clusterer):
         merged = cls(**parameters)
         if states := [model._learner.state for model in models if model.n_seen]:
             learner = merged._learner
-            learner.restart(learner.chosen(shards.join(learner.state, states)))
+            learner.restart(learner.choose(shards.join(learner.state, states)))
             merged._warn(learner.state)
         return merged

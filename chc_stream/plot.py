@@ -18,6 +18,8 @@ from chc_stream.arrays import Floats, Ints
 from chc_stream.extras import require
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
+from chc_stream.inputs.metrics import METRICS
+from chc_stream.inputs.space import Space
 from chc_stream.model import CHC
 
 require("matplotlib", "plot")
@@ -61,7 +63,7 @@ def palette(labels: Iterable[int]) -> dict[int, str]:
 class _Scene:
     """What a result and a model have in common."""
 
-    features: Features
+    space: Space
     leaders: Floats
     centers: Floats
     labels: Ints
@@ -78,40 +80,36 @@ class _Scene:
             table, links = summary.table, summary.links()
             pairs = zip(links.x.tolist(), links.y.tolist(), strict=True)
             return cls(
-                space.features,
+                space,
                 space.outside(table.leaders),
                 space.outside(table.centers),
                 labels,
                 dict(zip(pairs, links.weights.tolist(), strict=True)),
-                table.radii * space.plain,  # in other terms, a leader's reach is no circle
+                table.radii * space.is_plain,  # in other terms, a leader's reach is no circle
             )
         leaders, centers = np.array(source.leaders), np.array(source.sub_centers)
         labels = np.empty(len(leaders), np.int64)
         labels[source.sub_labels] = source.labels
-        features = Features(range(leaders.shape[1]), sparse=False)
-        return cls(
-            features,
-            leaders,
-            centers,
-            labels,
-            source.links,
-            np.full(len(leaders), source.eps or 0.0),
-        )
+        space = Space(Features(range(leaders.shape[1])), METRICS["euclidean"])
+        radii = np.full(len(leaders), source.eps or 0.0)
+        return cls(space, leaders, centers, labels, source.links, radii)
 
     def flat(self, points: Floats) -> Floats:
-        if len(self.features.names) <= 2:
+        if len(self.space.features.names) <= 2:
             return np.pad(points, ((0, 0), (0, 1)))[:, :2]
-        middle = self.centers.mean(axis=0)
-        axes = np.linalg.svd(self.centers - middle, full_matrices=len(self.centers) < 2)[2]
-        return (points - middle) @ axes[:2].T
+        centers = self.space.inside(self.centers)  # scaled, or one feature would fill the picture
+        middle = centers.mean(axis=0)
+        axes = np.linalg.svd(centers - middle, full_matrices=len(centers) < 2)[2]
+        return (self.space.inside(points) - middle) @ axes[:2].T
 
     def frame(self, ax: Axes) -> Axes:
-        names = self.features.names
+        names = self.space.features.names
         if len(names) > 2:
             names = (f"main axis 1 of {len(names)} features", "main axis 2")
         for name, axis in zip(names, (ax.xaxis, ax.yaxis), strict=False):
             axis.set_label_text(name if isinstance(name, str) else "", parse_math=False)
-        ax.set_aspect("equal", adjustable="datalim")
+        if not (self.space.scaling or self.space.preparation):
+            ax.set_aspect("equal", adjustable="datalim")
         return ax
 
 
@@ -141,7 +139,8 @@ def clusters(
     points, found = scene.centers, scene.labels
     if X is not None:
         if isinstance(source, CHC):
-            points = np.concatenate([block for _, block in Batch(X).points(scene.features)])
+            features = scene.space.features
+            points = np.concatenate([b for _, b in Batch(X, features.categories).points(features)])
             found = np.asarray(source.predict_many(X))
         else:
             points, found = np.asarray(X, float), np.array(source.labels)

@@ -13,11 +13,11 @@ from chc_stream.inputs.metrics import METRICS
 from chc_stream.inputs.scaling import Scaling
 from chc_stream.inputs.space import Space
 from chc_stream.learner import Learner
-from chc_stream.live import LiveLearner
-from chc_stream.paper import PaperLearner
+from chc_stream.live_learner import LiveLearner
+from chc_stream.paper_learner import PaperLearner
+from chc_stream.paper_rule import PaperSummary
 from chc_stream.state import State
-from chc_stream.summary.fixed import FixedRadius
-from chc_stream.summary.folding import Folding
+from chc_stream.summary.folding import FoldingSummary
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import Fading, Summary
 
@@ -75,19 +75,19 @@ def _cap(p: dict[str, Any]) -> int:
 
 def empty_learner(p: dict[str, Any]) -> Learner:
     features, metric = Features([], p["sparse"]), METRICS[p["metric"]]
-    space = Space(features, metric, Scaling.empty().widened(features.width) if p["scale"] else None)
+    space = Space(features, metric, Scaling.empty().pad(features.width) if p["scale"] else None)
     half_life = p["half_life"]
     timed = isinstance(half_life, timedelta)
     common: dict[str, Any] = {
         "cap": _cap(p),
         "window_size": p["window"],
         "fading": Fading(half_life.total_seconds() if timed else half_life or inf, timed),
-        "settled": SubClusters.empty(np.arange(0), np.empty((0, space.width))),
+        "flushed": SubClusters.empty(np.arange(0), np.empty((0, space.width)), 0, np.arange(0)),
     }
     eps = metric.chord(p["eps"] or 0)
-    summary: Summary = Folding(**common, largest_cap=p["max_sub_clusters"] or GROWN_CAP)
+    summary: Summary = FoldingSummary(**common, largest_cap=p["max_sub_clusters"] or GROWN_CAP)
     if eps:
-        summary = FixedRadius(**common, eps=eps, reach=p["reach"])
+        summary = PaperSummary(**common, eps=eps, reach=p["reach"])
     state = State.empty(space, summary)
     if eps and p["threshold"] is not None:
         return PaperLearner(state, p["threshold"], p["relative"], p["reach"])

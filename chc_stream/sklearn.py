@@ -2,10 +2,11 @@
 
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 
 from chc_ref.competition import REACH
-from chc_stream.arrays import Floats, Ints
+from chc_stream.arrays import Bools, Floats, Ints
 from chc_stream.extras import require
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
@@ -25,8 +26,10 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     model_
         The `CHC` inside. Its features have the names of a frame's columns.
     labels_
-        The labels of the rows last fitted. Clusters are numbered from 0, so a number
-        may change with `partial_fit`; `model_` has the lasting ones.
+        The labels of the rows last fitted. After `fit`, clusters are numbered from 0 with no
+        gaps. With `partial_fit` a number keeps its meaning, so one that ends leaves a gap.
+    classes_
+        -1, and the numbers in use: the columns of `predict_proba`.
 
     Examples
     --------
@@ -54,7 +57,7 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = True
+        tags.input_tags.allow_nan = tags.input_tags.sparse = True
         return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
@@ -63,7 +66,7 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         rows, weights = self._weighted_rows(X, sample_weight, reset=True)
         if not weights.any():
             raise ValueError("there is nothing to learn: every row has a NaN or a weight of zero")
-        return self._learn(model, rows, weights)
+        return self._learn(model, rows, weights, {-1: -1})
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Learn more rows.
@@ -75,56 +78,92 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
         model = getattr(self, "model_", wanted)
         rows, weights = self._weighted_rows(X, sample_weight, reset=model is wanted)
         parameters = {name: getattr(wanted, name) for name in self.get_params()}
+        numbers = {-1: -1} if model is wanted else self._numbering()
         if changes := {n: value for n, value in parameters.items() if value != getattr(model, n)}:
             try:
                 model.mutate(changes)
             except ValueError as error:
                 raise ValueError(f"{error}: call fit to start again") from None
-        return self._learn(model, rows, weights)
+        return self._learn(model, rows, weights, numbers)
 
     def predict(self, X: Any) -> Ints:
         """Label the rows; -1 is in no cluster, as is a row with a NaN."""
         check_is_fitted(self, "model_")
         return self._labels(self._rows(X, reset=False))
 
+    def predict_proba(self, X: Any) -> Floats:
+        """Return each row's probability of each of `classes_`. A row with a NaN is surely -1."""
+        check_is_fitted(self, "model_")
+        rows, numbers = self._rows(X, reset=False), self._numbering()
+        whole, found = _is_whole(rows), self.model_.predict_proba_many(_whole_rows(rows))
+        probabilities = np.zeros((len(whole), found.shape[1]))
+        probabilities[whole], probabilities[~whole, 0] = found, 1
+        return probabilities[
+            :, np.argsort([numbers[label] for label in (-1, *self.model_.centers)])
+        ]
+
+    @property
+    def classes_(self) -> Ints:
+        numbers = self._numbering()
+        return np.sort([numbers[label] for label in (-1, *self.model_.centers)])
+
     def score_samples(self, X: Any) -> Floats:
         """Return minus `model_.score_many`: in scikit-learn, lower is more unusual. NaN stays."""
         check_is_fitted(self, "model_")
         rows = self._rows(X, reset=False)
-        whole, scores = ~np.isnan(rows).any(axis=1), np.full(len(rows), np.nan)
-        scores[whole] = -self.model_.score_many(rows[whole])
+        scores = np.full(rows.shape[0], np.nan)
+        scores[_is_whole(rows)] = -self.model_.score_many(_whole_rows(rows))
         return scores
 
-    def _rows(self, X: Any, reset: bool) -> Floats:
+    def _rows(self, X: Any, reset: bool) -> Any:
         """Validate as scikit-learn does, but keep the gaps that it would fill with numbers."""
-        rows = validate_data(self, X, reset=reset, ensure_all_finite="allow-nan")
+        if isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame):
+            decimals = [name for name, kind in frame.schema.items() if kind == nw.Decimal]
+            X = frame.with_columns(nw.col(decimals).cast(nw.Float64)).to_native() if decimals else X
+        rows = validate_data(
+            self, X, reset=reset, accept_sparse="csr", ensure_all_finite="allow-nan"
+        )
         if rows.dtype.kind not in "biuf":
-            Batch(X).check(Features([], sparse=True))  # names the cell that is no number
+            list(Batch(X).values(Features([], sparse=True)))  # names the cell that is no number
         gaps = np.ma.getmask(X)
         if hasattr(X, "column_names"):  # Arrow, which loses the nulls of a dictionary
             gaps = np.column_stack([column.is_null() for column in X.columns])
         return np.where(gaps, np.nan, rows) if gaps.any() else rows
 
-    def _weighted_rows(self, X: Any, sample_weight: Any, reset: bool) -> tuple[Floats, Floats]:
+    def _weighted_rows(self, X: Any, sample_weight: Any, reset: bool) -> tuple[Any, Floats]:
         rows = self._rows(X, reset)
-        weights = Batch(rows).weights(sample_weight, least=0)
-        return rows, np.where(np.isnan(rows).any(axis=1), 0, weights)
+        return rows, Batch(rows).weights(sample_weight, least=0) * _is_whole(rows)
 
-    def _learn(self, model: CHC, rows: Floats, weights: Floats) -> Self:
-        kept = np.flatnonzero(weights)
-        if len(kept) and not model.n_seen and hasattr(self, "feature_names_in_"):
-            # The first point names the features; the columns of arrays then follow it.
-            first, kept = kept[0], kept[1:]
-            model.learn_one(
-                dict(zip(self.feature_names_in_, rows[first], strict=True)), weights[first]
+    def _learn(self, model: CHC, rows: Any, weights: Floats, numbers: dict[int, int]) -> Self:
+        if weights.any() and not model.n_seen and hasattr(self, "feature_names_in_"):
+            state = model._learner.state  # the columns of the arrays then follow these names
+            model._learner.restart(
+                state.with_space(state.space.including(list(self.feature_names_in_)))
             )
-        model.learn_many(rows if len(kept) == len(rows) else rows[kept], weights[kept])
+        model.learn_many(rows if weights.all() else rows[weights > 0], weights[weights > 0])
         self.model_: CHC = model
-        self.labels_ = self._labels(rows)
+        self._numbers = numbers
+        self._numbers, self.labels_ = self._numbering(), self._labels(rows)
         return self
 
-    def _labels(self, rows: Floats) -> Ints:
-        whole = ~np.isnan(rows).any(axis=1)
-        lasting = np.full(len(rows), -1)
-        lasting[whole] = self.model_.predict_many(rows if whole.all() else rows[whole])
-        return np.searchsorted([-1, *sorted(self.model_.centers)], lasting) - 1
+    def _numbering(self) -> dict[int, int]:
+        """Return the number of each label that the model has had. A new one gets the next."""
+        numbers = dict(getattr(self, "_numbers", {-1: -1}))  # a pickle from 0.2.0 has none
+        for label in self.model_.centers:
+            numbers.setdefault(label, len(numbers) - 1)
+        return numbers
+
+    def _labels(self, rows: Any) -> Ints:
+        labels = np.full(rows.shape[0], -1)
+        labels[_is_whole(rows)] = self.model_.predict_many(_whole_rows(rows))
+        present, which = np.unique(labels, return_inverse=True)
+        return np.array(list(map(self._numbering().__getitem__, present.tolist())), int)[which]
+
+
+def _is_whole(rows: Any) -> Bools:
+    """Tell which rows, dense or sparse, have no NaN."""
+    return ~np.isnan(np.ravel(rows.sum(axis=1, dtype=float)))
+
+
+def _whole_rows(rows: Any) -> Any:
+    return rows if (whole := _is_whole(rows)).all() else rows[whole]

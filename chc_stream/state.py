@@ -12,34 +12,37 @@ import numpy as np
 from chc_stream.arrays import Floats, padded
 from chc_stream.identity import Clusters
 from chc_stream.inputs.space import Space
-from chc_stream.summary.summary import LEAST_STRIDE, Rows, Summary
+from chc_stream.summary.summary import LEAST_INTERVAL, Summary, WeightedPoints
 
 FIRST_CHECKPOINT = 64
 
 
 @dataclass(frozen=True)
 class State:
-    """A checkpoint renews the scales and settles the window. The points alone decide when."""
+    """At a checkpoint the scales are updated, and a full window is flushed.
+
+    Checkpoints come each time the stream has grown by half, and at least once a window.
+    """
 
     space: Space
     summary: Summary
     clusters: Clusters  # as last chosen
-    arrivals: Floats  # the points that have come to new places since then
+    arrivals: Floats  # the points since then that lay far from all centres
     next_checkpoint: int
     next_time: float = -inf  # with a half-life in time, a checkpoint is also due after this
     next_choice: int = 1
-    rest_until: int = -(1 << 30)  # no earlier point can bring a choice forward
+    earliest_choice: int = -(1 << 30)  # a choice cannot be brought forward to before this
 
     @classmethod
     def empty(cls, space: Space, summary: Summary) -> "State":
-        nowhere, first = np.empty((0, summary.width)), min(FIRST_CHECKPOINT, summary.stride)
+        nowhere, first = np.empty((0, summary.width)), min(FIRST_CHECKPOINT, summary.flush_interval)
         return cls(space, summary, Clusters(centers=nowhere), nowhere, first)
 
     @property
     def n_seen(self) -> int:
         return self.summary.n_seen
 
-    def within(self, space: Space) -> "State":
+    def with_space(self, space: Space) -> "State":
         """Move to a space that may have more features, or its first times."""
         if space.features is self.space.features and space.time_kind == self.space.time_kind:
             return self
@@ -48,7 +51,7 @@ class State:
         return replace(
             self,
             space=space,
-            summary=self.summary.widened(space.width),
+            summary=self.summary.pad(space.width),
             clusters=replace(self.clusters, centers=padded(self.clusters.centers, space.width)),
             arrivals=padded(self.arrivals, space.width),
         )
@@ -61,48 +64,48 @@ class State:
             stop = min(stop, 1 << n.bit_length())  # the first scales soon go out of date
         return stop
 
-    def after_some(self, rows: Rows) -> "State":
-        """Add the first rows to the summary, at most up to the next checkpoint."""
-        rows = rows[: self.next_stop - self.n_seen]
-        if self.summary.fading.timed:
-            rows = rows[: self._until_overdue(rows.times)]
-        summary = self.summary.add(replace(rows, points=self.space.inside(rows.points)))
+    def add(self, new: WeightedPoints) -> "State":
+        """Add the first points to the summary, at most up to the next checkpoint."""
+        new, timed = new[: self.next_stop - self.n_seen], self.summary.fading.timed
+        if timed:
+            new = new[: self._count_until_next_time(new.times)]
+        summary = self.summary.add(replace(new, points=self.space.inside(new.points)))
         space, n = self.space, summary.n_seen
         if space.scaling:
-            space = replace(space, scaling=space.scaling.including(rows.points[: n - self.n_seen]))
+            space = replace(space, scaling=space.scaling.add(new.points[: n - self.n_seen]))
         state = replace(self, space=space, summary=summary)
-        if summary.fading.timed and n % LEAST_STRIDE == 0 and summary.now[1] >= self.next_time:
-            return replace(state.checkpoint(settle=True), next_choice=n)
+        if timed and n % LEAST_INTERVAL == 0 and summary.now[1] >= self.next_time:
+            return replace(state.checkpoint(flush=True), next_choice=n)
         if n == self.next_checkpoint:
-            return state.checkpoint(settle=n % summary.stride == 0)
-        return state._rescaled() if n == self.next_stop else state
+            return state.checkpoint(flush=n % summary.flush_interval == 0)
+        return state._rescale() if n == self.next_stop else state
 
-    def _until_overdue(self, times: Floats) -> int:
-        """Count the rows up to the first whole stride that ends after `next_time`."""
+    def _count_until_next_time(self, times: Floats) -> int:
+        """The clock is only looked at every `LEAST_INTERVAL` points."""
         due = np.fmax(times, self.summary.now[1]) >= self.next_time
         first = self.n_seen + (int(due.argmax()) if due.any() else len(times))
-        return (first // LEAST_STRIDE + 1) * LEAST_STRIDE - self.n_seen
+        return (first // LEAST_INTERVAL + 1) * LEAST_INTERVAL - self.n_seen
 
-    def _rescaled(self) -> "State":
-        """Renew the scales, for the old points as for those to come. That calls for a choice."""
+    def _rescale(self) -> "State":
+        """Update the scales, for the old points as for those to come. That calls for a choice."""
         old = self.space.scaling
-        if old is None or (new := old.renewed()) is old:
+        if old is None or (new := old.update()) is old:
             return self
         factors = old.scales / new.scales
         return replace(
             self,
             space=replace(self.space, scaling=new),
-            summary=self.summary.stretched(factors),
-            clusters=self.clusters.stretched(factors),
+            summary=self.summary.rescale(factors),
+            clusters=self.clusters.rescale(factors),
             arrivals=self.arrivals[:0],
             next_choice=self.n_seen,
         )
 
-    def checkpoint(self, settle: bool) -> "State":
-        state = self._rescaled()
-        summary = state.summary.settle() if settle else state.summary
-        n, stride, next_time = summary.n_seen, summary.stride, self.next_time
-        if settle and summary.fading.timed:
+    def checkpoint(self, flush: bool) -> "State":
+        state = self._rescale()
+        summary = state.summary.flush() if flush else state.summary
+        n, interval, next_time = summary.n_seen, summary.flush_interval, self.next_time
+        if flush and summary.fading.timed:
             next_time = summary.now[1] + summary.fading.half_life / 2
-        next_checkpoint = min(n + max(n // 2, LEAST_STRIDE), n + stride - n % stride)
+        next_checkpoint = min(n + max(n // 2, LEAST_INTERVAL), n + interval - n % interval)
         return replace(state, summary=summary, next_checkpoint=next_checkpoint, next_time=next_time)

@@ -115,7 +115,7 @@ def weighted_indices(
 
 def compare_cuts(table: SubClusters, cuts: Mapping[str, Ints]) -> Report:
     """Let DSV compare labellings of a summary. The first is the one in use."""
-    weights = table.counts / table.typical_weight
+    weights = table.weights / np.median(table.weights / table.counts)
     values = weighted_indices(table.centers, list(cuts.values()), weights, table.variances)
     return replace(dsv.fuse(values, names=list(cuts)), current=0, notes=(ESTIMATES,))
 
@@ -140,7 +140,7 @@ def evaluate(
     batch = Batch(X)
     if not batch.size:
         raise ValueError("X has no rows")
-    nothing = Features([], sparse=False)
+    nothing = Features([])
     points = np.concatenate([p for _, p in batch.points(nothing.including(batch.names(nothing)))])
     labellings = []
     for labels in candidates:

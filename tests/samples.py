@@ -4,13 +4,18 @@ import inspect
 from functools import wraps
 
 import numpy as np
+from scipy.stats import binom
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 
 
-def on_most_seeds(least=4, of=5):
-    """Pass a test that takes `seed` if it holds on `least` of the first `of` seeds."""
+def on_most_seeds(least=6, of=7):
+    """Pass a test that takes `seed` if it holds on `least` of the first `of` seeds.
+
+    This is for how often a guess is right. What must always hold is tested on every seed.
+    """
+    assert binom.sf(least - 1, of, 0.5) < 0.07, "a coin would pass too often"
 
     def decorate(test):
         @wraps(test)
@@ -116,8 +121,9 @@ def summary_of(model):
         "arrivals",
         "labelled",
         "next_choice",
-        "rest",
+        "earliest",
         "margin",
+        "dimension",
         "next_label",
         "events",
     )

@@ -87,7 +87,7 @@ def test_integers(n, spread, seed):
 
 @pytest.mark.parametrize("name", SHAPES)
 @pytest.mark.parametrize("n", [1000, 1_000_000])
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_shapes_small_and_large(name, n, seed):
     assert_right(*shape(name, n, seed=seed))
 
@@ -110,7 +110,7 @@ def test_k_is_obeyed(k, seed):
 
 
 @pytest.mark.parametrize("width", [2, 16])
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_a_late_cluster_is_noticed_promptly(width, seed):
     points, _ = separated(100_000, 3, width, seed=seed)
     model = learned(points)

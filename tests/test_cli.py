@@ -158,9 +158,9 @@ def test_a_row_with_a_gap_is_labelled_and_counted(chc, gap, row):
     assert "1 row has gaps (1 in y)" in result.stderr
 
 
-def test_a_row_with_a_gap_is_not_learned(chc):
+def test_a_row_with_a_gap_is_learned_if_it_has_any_feature(chc):
     result = chc("x,y,n\n0,0,a\n9,9,b\n50,,c\nNA,NA,d\n9,9,e\n", "--eps", 1, "--threshold", 0.4)
-    assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["0", "1", "-1", "-1", "1"]
+    assert [row.split(",")[-1] for row in result.stdout.split()[1:]] == ["0", "1", "2", "-1", "1"]
 
 
 @pytest.mark.parametrize(
@@ -256,10 +256,10 @@ def test_gzip_in_and_out(chc):
     ("content", "message"),
     [
         (changed(5, 1, "12o7"), "line 7, column 'y': '12o7'"),
-        (changed(0, 0, "oops"), "line 2, column 'x': 'oops'"),
+        (changed(0, 0, "o0ps"), "line 2, column 'x': 'o0ps'"),
         (changed(5, 0, "inf"), "line 7, column 'x'"),
         (changed(5, 0, "$3"), "line 7, column 'x'"),
-        (table(ROWS * 100) + "\n1,l,a\n", "line 12003, column 'y'"),
+        (table(ROWS * 100) + "\n1,l2,a\n", "line 12003, column 'y'"),
         (changed(1, 2, '"a\nb"') + "1,2\n", "line 123 has 2 cells"),
         (changed(5, 2, '"open'), "line 7: .* quote"),
         ("x\n12o7\n1\n2\n", "line 2, column 'x'"),
@@ -287,7 +287,7 @@ def test_a_mistake_is_named_and_the_output_kept(chc, content, message):
 def test_options_settle_what_is_ambiguous(chc):
     assert labels(chc(table([r[:2] for r in ROWS], ["0", "1"]), "--header")) == EXPECTED
     assert labels(chc("a,b,c\n" + table(), "--skip", "1")) == EXPECTED
-    assert labels(chc(changed(5, 1, "oops"), "--columns", "x")) == EXPECTED
+    assert labels(chc(changed(5, 1, "12o7"), "--columns", "x")) == EXPECTED
     assert labels(chc(table().encode("utf-16"), "--encoding", "utf-16")) == EXPECTED
     assert "no column 'z'" in chc(table(), "--columns", "z").stderr
 

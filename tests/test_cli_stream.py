@@ -38,7 +38,7 @@ def test_a_timed_stream_learns_and_reports_as_the_learner_does(tmp_path, start):
 def test_a_row_with_no_time_is_labelled_and_not_learned():
     result = stream("t,x\n0,0\n,0\nNA,9\n5,9\n", "--time", "t", "--half-life", "1h", *GIVEN)
     assert result.stdout.split() == ["0", "0", "-1", "1"]
-    assert "2 rows have gaps (2 in t)" in result.stderr
+    assert "no time, which were not learned: 2" in result.stderr
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 
 from chc_ref.scores import adjusted_rand
-from chc_stream.cli import learning
-from chc_stream.cli.gaps import Filler
+from chc_stream.imputation import fill_gaps
 from tests import test_cli
 from tests.samples import blobs, learned, on_most_seeds, shuffled
 from tests.test_cli import EXPECTED, ROWS, changed, table
@@ -101,17 +100,6 @@ def test_card_customers_make_a_few_segments_in_any_order(chc, seed):
     assert adjusted_rand(found.tolist(), habit.tolist()) > 0.5
 
 
-def test_segments_are_described_even_where_only_a_sample_is_held(chc, monkeypatch):
-    monkeypatch.setattr(learning, "MOST_HELD", 30_000)
-    points, habit = card_customers(4000, 0)
-    found = np.array(column(chc(written(points, "abcdefghijklmn"), "--summary", "s.csv")))
-    assert adjusted_rand(found.tolist(), habit.tolist()) > 0.5 and len(summary()) == 5
-    for row in summary():
-        side, name = row["set apart by"].split()[:2]
-        values = points[:, ord(name) - ord("a")]
-        assert (values[found == row["cluster"]].mean() > values.mean()) == (side == "high")
-
-
 @on_most_seeds()
 def test_true_groups_of_amounts_are_not_cut_into_segments(chc, seed):
     """Each of eight kinds of buyer spends its own sums, and nothing on one thing of the four."""
@@ -122,7 +110,7 @@ def test_true_groups_of_amounts_are_not_cut_into_segments(chc, seed):
     assert "Logs" in result.stderr and adjusted_rand(column(result), kind.tolist()) > 0.95
 
 
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_zeros_in_one_column_do_not_hide_true_groups(chc, seed):
     rng = np.random.default_rng(seed)
     truth = rng.integers(8, size=3000)
@@ -188,5 +176,6 @@ def test_what_a_metric_cannot_take_is_named(chc, content, options, message):
 )
 def test_a_gap_is_filled_by_the_models_own_measure(parameters, centers, point, expected):
     model = learned(np.array(centers * 50, float), **parameters)
-    filled = Filler(model, range(len(point))).completed(np.array([point]))[0]
+    state, _ = model.view()
+    [filled] = fill_gaps(np.array([point]), state.space, state.summary.table.centers)
     assert filled[np.isnan(point)] == pytest.approx([expected])

@@ -10,7 +10,7 @@ from scipy.cluster import hierarchy
 from chc_ref.indices import PAPER_INDICES
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, plot
-from chc_stream.choice import graph
+from chc_stream.summary.neighbors import Neighbors
 from tests.samples import blobs, learned, learned_state, on_most_seeds, shape, shuffled, three_blobs
 
 
@@ -75,11 +75,11 @@ def test_the_partition_depends_on_the_links(monkeypatch):
     points = shape("moons", 600)[0]
 
     def at_random(near, weights):
-        voters, rivals, _ = compete_widely(near, weights)
-        return voters, rivals, np.random.default_rng(0).lognormal(0, 9, len(voters))
+        voters, rivals, _ = compete(near, weights)
+        return voters, np.random.default_rng(0).permutation(rivals), np.ones(len(voters))
 
-    before, compete_widely = learned(points).predict_many(points), graph.compete_widely
-    monkeypatch.setattr(graph, "compete_widely", at_random)
+    before, compete = learned(points).predict_many(points), Neighbors.compete
+    monkeypatch.setattr(Neighbors, "compete", at_random)
     assert adjusted_rand(before, learned(points).predict_many(points)) < 0.9
 
 
@@ -132,11 +132,17 @@ def test_evaluate_compares_the_cut_in_use_with_coarser_and_finer_ones():
 def test_groups_within_groups_are_levels_of_one_model(seed):
     points, truth = nested(seed)
     model = learned(points)
-    state, own = learned_state(model), model.predict_many(points)
     for k, expected in (3, truth // 3), (9, truth):
         labels = model.predict_many(points, k=k)
         assert set(labels) - {-1} == set(range(k)) and adjusted_rand(expected, labels) > 0.98
     assert adjusted_rand(truth // 3, hierarchy.fcluster(model.linkage(), 3, "maxclust")) == 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_asking_for_a_level_changes_nothing(seed):
+    model = learned(points := nested(seed)[0])
+    state, own = learned_state(model), model.predict_many(points)
+    assert len(set(model.predict_many(points, k=2))) < len(set(own))
     assert learned_state(model) == state and (model.predict_many(points) == own).all()
 
 

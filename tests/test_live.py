@@ -7,7 +7,7 @@ import pytest
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from chc_stream.live import LiveLearner
+from chc_stream.live_learner import LiveLearner
 from tests.benchmarks.common import by_window_and_whole, live, load, recorded
 from tests.samples import blobs, dicts, learned, learned_state, on_most_seeds, shuffled, three_blobs
 
@@ -118,13 +118,13 @@ def test_an_early_choice_is_not_locked_in(seed):
 
 def test_a_call_makes_one_choice_at_most(monkeypatch):
     model, late = learned(three_blobs(5000)[0]), blobs(range(20, 320, 10), 20, 0.3)[0]
-    choices, chosen = [0], LiveLearner.chosen
+    choices, chosen = [0], LiveLearner.choose
 
     def counted(*given):
         choices[-1] += 1
         return chosen(*given)
 
-    monkeypatch.setattr(LiveLearner, "chosen", counted)
+    monkeypatch.setattr(LiveLearner, "choose", counted)
     for x in dicts(np.r_[late, three_blobs(4000)[0]]):
         model.learn_one(x)
         choices.append(0)

@@ -29,7 +29,7 @@ def mixed(centers, n, seed=0, spread=0.1):
     ],
     ids=["moves", "vanishes", "appears", "splits", "merges"],
 )
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_recovery_within_five_half_lives(before, after, half_life, seed):
     model = learned(mixed(before, 10 * half_life, seed)[0], half_life=half_life)
     points, truth = mixed(after, 5 * half_life, seed + 100)
@@ -48,7 +48,7 @@ def test_a_vanished_cluster_dies_and_is_not_merged(half_life, seed):
     assert [(e.kind, e.label) for e in model.events if e.at > start] == [("death", gone)]
 
 
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_a_gliding_cluster_keeps_its_label(seed):
     points, truth = mixed([0, 5], 20_000, seed)
     points[truth == 1, 1] += np.linspace(0, 5, 10_000)
@@ -128,7 +128,7 @@ def test_a_faded_bridge_is_a_split(seed):
 
 
 @pytest.mark.parametrize("half_life", [None, 1000])
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_labels_are_steady(half_life, seed):
     points, _ = separated(40_000, 5, 2, seed=seed)
     model = learned(points[:3000], half_life=half_life)

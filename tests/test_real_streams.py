@@ -11,7 +11,7 @@ from tests import streams
 from tests.benchmarks.common import load
 from tests.samples import THREE, dicts, learned, on_most_seeds, separated, three_blobs
 
-few_seeds = on_most_seeds(2, of=3)
+few_seeds = on_most_seeds(4, of=4)  # for the slow tests
 
 
 def assert_right(points, truth, w=None):
@@ -117,7 +117,14 @@ def test_the_summary_grows_for_thousands_of_separate_clusters(in_turn, seed):
     truth = truth if in_turn else rng.permutation(truth)
     points = np.c_[truth % 60, truth // 60] + rng.normal(0, 0.03, (len(truth), 2))
     assert_right(points, truth)
-    assert len(learned(points[:20_000], max_sub_clusters=1500).sub_counts) <= 1500
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_given_cap_holds_however_many_clusters_there_are(seed):
+    rng, model = np.random.default_rng(seed), CHC(max_sub_clusters=300)
+    for batch in np.split(rng.normal(rng.integers(40, size=(6000, 2)), 0.03), 12):
+        model.learn_many(batch)
+        assert len(model.sub_counts) <= 300
 
 
 @few_seeds

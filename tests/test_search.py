@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
 
-from chc_stream.summary.others import nearest_others
+from chc_stream.summary.neighbors import nearest_others
 from chc_stream.summary.search import Index
 
 KINDS = {
@@ -72,22 +72,12 @@ def test_first_within(kind, size, width):
 
 
 @kinds
-@shapes
-def test_ranked_distances(kind, size, width):
-    targets, points, distances = sample(kind, size, width)
-    for rank in 0, size // 2:
-        index, expected = Index(targets), np.sort(distances)[:, rank]
-        np.testing.assert_allclose(index.ranked_distances(points, rank), expected)
-        np.testing.assert_allclose([index.ranked_distance(x, rank) for x in points], expected)
-
-
-@kinds
 @pytest.mark.parametrize("width", [2, 8, 64])
 def test_neighbors_are_good_to_a_few_digits(kind, width):
     targets = KINDS[kind](np.random.default_rng(width), (320, width))
     targets[:10] = targets[10:20] * (1 + np.logspace(-12, -1, 10)[:, None])
     true = cdist(targets, targets, "sqeuclidean") + np.diag(np.full(320, np.inf))
-    rows, squares = nearest_others(Index(targets), 7)
+    rows, squares = nearest_others(targets, 7)
     np.testing.assert_allclose(squares, np.take_along_axis(true, rows, 1), 1e-3)
     np.testing.assert_allclose(np.sort(squares), np.sort(true)[:, :7], 1e-3)
 
@@ -95,7 +85,7 @@ def test_neighbors_are_good_to_a_few_digits(kind, width):
 def test_neighbors_stay_good_among_many_targets():
     targets = np.random.default_rng(0).normal(size=(9000, 40))
     true = np.sort(cdist(targets[:500], targets, "sqeuclidean"))[:, 1:8]
-    np.testing.assert_allclose(np.sort(nearest_others(Index(targets), 7)[1][:500]), true, 1e-4)
+    np.testing.assert_allclose(np.sort(nearest_others(targets, 7)[1][:500]), true, 1e-4)
 
 
 @pytest.mark.parametrize("far", [1e14, 1e25, 1e140])

@@ -13,7 +13,7 @@ from sklearn.metrics import roc_auc_score
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.sklearn import CHCClusterer
-from tests.benchmarks.common import load
+from tests.benchmarks.common import live, load
 from tests.samples import (
     THREE,
     blobs,
@@ -42,7 +42,8 @@ def test_scores_rise_with_distance_and_agree_between_interfaces(mode):
 
 def test_scores_of_an_empty_model_and_of_one_point():
     assert CHC().score_one({"x": 1}) == 0 and CHC().score_many([[1]]).tolist() == [0]
-    assert learned([[1]]).score_many([[1], [2]]).tolist() == [0, 1]
+    same, far = learned([[1]]).score_many([[1], [1000]])
+    assert 0.5 == same < far < 0.55
 
 
 @on_most_seeds()
@@ -65,7 +66,7 @@ def test_shuttles_faults_score_high_and_do_not_shatter():
 
 
 @pytest.mark.parametrize("width", [2, 16, 384])
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_an_unseen_cluster_is_in_no_cluster_in_any_dimension(width, seed):
     points, truth = separated(4000, 4, width, gap=12 + width**0.5, seed=seed)
     known = points[truth < 3]
@@ -85,7 +86,7 @@ def test_questions_out_of_scope_stand_out(suite_folder):
 
 
 @pytest.mark.parametrize("every", [1, 4, 100])
-@on_most_seeds(2, of=3)
+@on_most_seeds()
 def test_a_new_cluster_is_announced_once_by_its_fiftieth_point(every, seed):
     points, rng = three_blobs(50_000 + 100 * every + 40_000, seed)[0], np.random.default_rng(seed)
     points[50_000::every] = rng.normal((12, 7), 0.7, points[50_000::every].shape)
@@ -98,7 +99,14 @@ def test_a_new_cluster_is_announced_once_by_its_fiftieth_point(every, seed):
     assert birth.kind == "birth" and birth.at <= 50_000 + 50 * every
     assert set(labels[::every]) == {-1, birth.label}
     assert labels[50 * every :: every].count(birth.label) >= 48
-    assert summary_of(model) == summary_of(learned(points))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_early_choices_leave_the_summary_as_a_batch_makes_it(seed):
+    points = np.r_[three_blobs(9000, seed)[0], blobs([(14, 7), (30, 0)], 100, 0.7, seed)[0]]
+    model = learned(points[:9000])
+    live(model, dicts(points[9000:]), model.predict_one)
+    assert model.events[-1].at > 9000 and summary_of(model) == summary_of(learned(points))
 
 
 def test_each_read_shows_a_birth_at_once():

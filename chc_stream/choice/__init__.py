@@ -17,7 +17,7 @@ from scipy.special import expit
 from chc_ref.competition import REACH
 from chc_stream.arrays import Floats, Ints, first_rows, renumber
 from chc_stream.choice import cuts, given, judge, measures, noise
-from chc_stream.choice.graph import Graph, without_near_copies
+from chc_stream.choice.graph import Graph, pool_near_copies
 from chc_stream.choice.tree import Tree
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import NEW, SubClusters
@@ -28,7 +28,7 @@ BORDER = 30  # times weaker is a link across an old border, so that the tree kee
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
 SURE = 1.5  # log odds past which the judge is sure of a merge
-MORE_LEAK = 6  # a straight border cuts a few times as many links as one that dodges them
+STRAIGHT_BORDER = 6  # a straight border cuts a few times as many links as one that dodges them
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,7 @@ class Choice(NamedTuple):
     labels: Ints
     reaches: Floats
     margin: float  # the reaches, over the distances that are usual for members
+    dimension: float
 
 
 class JudgedTree:
@@ -54,7 +55,7 @@ class JudgedTree:
 
     def __init__(self, table: SubClusters, least: int = 1, before: Ints | None = None) -> None:
         """The tree has at least `least` leaves if it can. `before` is the last choice's labels."""
-        self.table, self._near, self.rows = without_near_copies(table, least)
+        self.table, self._near, self.rows = pool_near_copies(table, least)
         self.size = len(self.table)
         self.before = np.full(self.size, NEW) if before is None else before[first_rows(self.rows)]
 
@@ -65,7 +66,7 @@ class JudgedTree:
     @cached_property
     def tree(self) -> Tree:
         if self.size == 1:
-            return Tree.of(Links.empty(), self.table.sizes)
+            return Tree.of(Links.empty(), self.table.counts)
         graph = self.graph
         a, b = self.before[graph.voters], self.before[graph.rivals]
         gains = graph.gains / np.where((a != b) & (a >= 0) & (b >= 0), BORDER, 1)
@@ -85,7 +86,7 @@ class JudgedTree:
         return judge.fitted("merges").log_odds(self.measures) + prior
 
     def best_cut(self) -> Ints:
-        return cuts.tidied(self.graph, cuts.best_cut(self.tree, expit(self.log_odds)))
+        return cuts.propagate_labels(self.graph, cuts.best_cut(self.tree, expit(self.log_odds)))
 
     def labels(self, constraints: Constraints, freshness: Floats | None = None) -> Ints:
         """Label the leaves. Noise is -1."""
@@ -100,9 +101,9 @@ class JudgedTree:
         elif constraints.k:
             labels = self._with_count(min(constraints.k, self.size), weights)
         elif is_noise.any():
-            labels = cuts.dissolved(graph, labels, is_noise)
+            labels = cuts.reassign(graph, labels, is_noise)
         if freshness is not None and constraints.threshold is None:
-            labels = self._following(labels, weights * freshness[first_rows(self.rows)])
+            labels = self._follow_centers(labels, weights * freshness[first_rows(self.rows)])
         if constraints.k:  # each of the `k` keeps some members
             is_noise &= (np.bincount(labels, ~is_noise) > 0)[labels]
         return renumber(np.where(is_noise, -1, labels))
@@ -111,23 +112,27 @@ class JudgedTree:
         """Cut into `k`. Pieces of what is surely one cluster get their borders from k-means."""
         graph, tree = self.graph, self.tree
         labels = cuts.cut_into(k, graph, tree, self.log_odds, weights)
-        labels = tidy if (tidy := cuts.tidied(graph, labels)).max() == k - 1 else labels
+        labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
         surely_one = cuts.best_cut(tree, expit(self.log_odds - SURE))
         return cuts.k_means(graph, labels, weights, surely_one[first_rows(labels)])
 
-    def _following(self, labels: Ints, weights: Floats) -> Ints:
+    def _follow_centers(self, labels: Ints, weights: Floats) -> Ints:
         """Follow the last centres by k-means, unless that cuts far more links than the tree does.
 
         A few hundred points show a border between overlapping clusters poorly, but a mean well.
         """
         graph, known, start = self.graph, self.before >= 0, labels
         if len(np.unique(self.before[known])) == labels.max() + 1:
-            start = cuts.dissolved(graph, self.before, ~known)
+            start = cuts.reassign(graph, self.before, ~known)
         followed = cuts.k_means(graph, start, weights, np.zeros(labels.max() + 1, np.int64))
-        return followed if graph.leak(followed) < MORE_LEAK * graph.leak(labels) else labels
+        return (
+            followed
+            if graph.cut_weight(followed) < STRAIGHT_BORDER * graph.cut_weight(labels)
+            else labels
+        )
 
 
-def choose(
+def cluster(
     table: SubClusters,
     constraints: Constraints,
     before: Ints | None = None,
@@ -144,7 +149,9 @@ def choose(
     labels = judged.labels(constraints, freshness)
     if judged.size == 1:
         usual, margin = np.sqrt(judged.table.variances), 1 + constraints.reach
+        dimension = 1.0
     else:
+        dimension = judged.graph.dimension
         usual, margin = noise.reaches(judged.graph, labels, constraints.reach)
     reaches = np.maximum(usual * margin, constraints.reach * constraints.eps)
-    return Choice(labels[judged.rows], reaches[judged.rows], margin)
+    return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension)

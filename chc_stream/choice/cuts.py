@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from chc_stream.arrays import Bools, Floats, Ints, distinct_with_places, max_by, renumber, sum_by
+from chc_stream.arrays import Bools, Floats, Ints, max_by, renumber, sum_by
 from chc_stream.choice.graph import Graph
 from chc_stream.choice.tree import Tree
 from chc_stream.summary.search import Index
 
 EVEN = 0.5  # a merge that is likelier than this counts for keeping its node whole
 PAIRS_POWER = 0.7  # under 1, so that one doubtful merge of large groups cannot outvote all below
-TIDY_ROUNDS = 3
-CRUMB = 0.03  # of an average cluster: a lighter piece does not count towards `k`
+PROPAGATION_ROUNDS = 3
+LEAST_SHARE = 0.03  # of an average cluster: a lighter piece does not count towards `k`
 SIZE_BONUS = 1.0  # in log odds, for each e-fold of the lighter side's weight
 K_MEANS_ROUNDS = 10
 
@@ -29,7 +29,7 @@ def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats
     """Undo the least likely merges of large groups, with all above them, until `k` are left."""
     totals = tree.totals(weights)
     lighter = np.minimum(totals[tree.light], totals[tree.heavy])
-    counted = lighter >= min(CRUMB * totals[-1] / k, np.sort(lighter)[1 - k])
+    counted = lighter >= min(LEAST_SHARE * totals[-1] / k, np.sort(lighter)[1 - k])
     doubt = np.where(counted, SIZE_BONUS * np.log(lighter) - log_odds, -np.inf)
     doubt = tree.gathered(np.r_[np.full(tree.leaves, -np.inf), doubt], np.maximum)[tree.leaves :]
     order = doubt.argsort(kind="stable")  # a merge comes after those below it
@@ -39,13 +39,15 @@ def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats
     kept[order[: splits[-k]]] = True
     labels = tree.cut(kept)
     ranks = np.argsort(-sum_by(labels, weights, 0), kind="stable").argsort()
-    return dissolved(graph, labels, ranks[labels] >= k)
+    return reassign(graph, labels, ranks[labels] >= k)
 
 
-def dissolved(graph: Graph, labels: Ints, loose: Bools) -> Ints:
-    """Give each loose sub-cluster the label of the nearest that is not."""
+def reassign(graph: Graph, labels: Ints, unlabelled: Bools) -> Ints:
+    """Give each unlabelled sub-cluster the label of the nearest that is not."""
     labels = labels.copy()
-    labels[loose] = labels[~loose][Index(graph.points[~loose]).nearest(graph.points[loose])]
+    labels[unlabelled] = labels[~unlabelled][
+        Index(graph.points[~unlabelled]).nearest(graph.points[unlabelled])
+    ]
     return renumber(labels)
 
 
@@ -62,21 +64,21 @@ def k_means(graph: Graph, labels: Ints, weights: Floats, regions: Ints) -> Ints:
     return renumber(labels)
 
 
-def tidied(graph: Graph, labels: Ints) -> Ints:
+def propagate_labels(graph: Graph, labels: Ints) -> Ints:
     """Label propagation: each sub-cluster takes the label that it is most linked to.
 
     Its own members vote too, or a row that repeats exactly would join its neighbours.
     """
-    rows, sizes = np.arange(graph.size), graph.table.sizes
-    members = graph.weights * np.maximum(1 - 1 / sizes, 0)
+    rows, counts = np.arange(graph.size), graph.table.counts
+    members = graph.weights * np.maximum(1 - 1 / counts, 0)
     own = members / np.sqrt(2 * graph.near.variances + 1e-12)
     a, b = np.r_[graph.voters, graph.rivals, rows], np.r_[graph.rivals, graph.voters, rows]
     gains, k = np.r_[graph.gains, graph.gains, own], labels.max() + 1
-    for _ in range(TIDY_ROUNDS):
+    for _ in range(PROPAGATION_ROUNDS):
         on_border = np.zeros(graph.size, bool)
         on_border[a[labels[a] != labels[b]]] = True
         (cast,) = on_border[a].nonzero()
-        pairs, which = distinct_with_places(a[cast] * k + labels[b[cast]])
+        pairs, which = np.unique(a[cast] * k + labels[b[cast]], return_inverse=True)
         pulls, (row, label) = sum_by(which, gains[cast], 0), np.divmod(pairs, k)
         wins, labels = pulls == max_by(row, pulls, graph.size)[row], labels.copy()
         labels[row[wins]] = label[wins]

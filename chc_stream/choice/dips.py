@@ -8,7 +8,7 @@ from chc_stream.arrays import Floats, Ints, blocks, squared_norms, sum_by
 from chc_stream.choice.graph import Graph
 from chc_stream.choice.tree import Tree
 
-MOST_MEMBERS = 200  # sub-clusters that stand for one side
+MOST_MEMBERS = 128  # sub-clusters that stand for one side
 BANDWIDTH = 0.12  # of the distance between the means
 
 

@@ -5,19 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, squared_norms
+from chc_stream.arrays import Floats, Ints, median, squared_norms
 from chc_stream.choice.tree import bridges
 from chc_stream.summary.folding import fold
-from chc_stream.summary.links import RIVALS, compete_widely
-from chc_stream.summary.neighbors import NEIGHBORS, Neighbors
+from chc_stream.summary.neighbors import NEIGHBORS, RIVALS, Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
 
 MOST_ROWS = 6000  # with many features, finding neighbours takes time in the square of this
 NEAR_COPY = 0.1  # of the longest step from one neighbour's distance to the next's
-FEWEST_BUNCHES = 30  # fewer are clusters, whose detail is worth keeping
+FEWEST_POOLED = 30  # fewer groups of near-copies are clusters, whose detail is worth keeping
 FLOAT_ERROR, FLOAT_ERROR_OF_RANGE = 1e-12, 1e-9  # data far from the origin has few digits left
 WORTH_POOLING = 0.1  # of the rows; chance brings a few close together in any data
-HANDFUL = 50  # points
+FEW_POINTS = 50
 FINE, SMOOTH = 6, 24  # how many neighbours make a density
 DIMENSION_NEIGHBORS = 16
 MOST_DIMENSIONS = 8  # as a power of the radius, more would blow ripples up into peaks
@@ -37,17 +36,17 @@ class Graph:
 
     def __init__(self, table: SubClusters, near: Neighbors) -> None:
         self.table, self.near, self.size = table, near, len(table)
-        middle = np.median(table.centers[:: self.size // NEIGHBORS + 1], axis=0)
+        middle = median(table.centers[:: self.size // NEIGHBORS + 1])
         self.points = ((table.centers - middle) / near.unit).clip(-FURTHEST, FURTHEST)
         self.width = max(1, int(self.points.any(axis=0).sum()))  # the features that vary
         far = min(DIMENSION_NEIGHBORS, max(self.size // 4, 4), self.size - 1)
         self.dimension = min(near.dimension(far // 4, far), self.width)
         self.exponent = min(self.dimension, MOST_DIMENSIONS)
-        self.weights = _even_weights(table, near)
+        self.weights = _smoothed_weights(table, near)
         self.tightness = np.log(near.variances / near.squares[:, 0] + 1e-6) / 2  # its spread
         self.fine, self.smooth = self._density(FINE), self._density(SMOOTH)
 
-        voters, rivals, gains = compete_widely(near, self.weights)
+        voters, rivals, gains = near.compete(self.weights)
         a, b, negligible = bridges(voters, rivals, table.centers)
         self.voters, self.rivals = np.append(voters, a), np.append(rivals, b)
         self.gains = np.append(gains, negligible)
@@ -56,8 +55,8 @@ class Graph:
         ]
         self.lengths = np.log(squares.clip(1 / FURTHEST)) / 2  # of the votes, as logs
 
-    def leak(self, labels: Ints) -> float:
-        """Add up the links between different labels."""
+    def cut_weight(self, labels: Ints) -> float:
+        """Add up the links between sub-clusters of different labels."""
         return float(self.gains @ (labels[self.voters] != labels[self.rivals]))
 
     def _density(self, count: int) -> Density:
@@ -68,26 +67,29 @@ class Graph:
         return Density(weight, spacing, weight - self.exponent * spacing)
 
 
-def _even_weights(table: SubClusters, near: Neighbors) -> Floats:
-    """Count in typical points. Weights that jump between neighbours would fake peaks."""
-    logs = np.log(table.counts / table.sizes)
-    logs -= np.median(logs)
+def _smoothed_weights(table: SubClusters, near: Neighbors) -> Floats:
+    """Return weights in units of the median point's, with a median filter over neighbours.
+
+    Without that, weights that jump from point to point would look like peaks of density.
+    """
+    logs = np.log(table.weights / table.counts)
+    logs -= median(logs)
     if logs.any():
-        local = np.median(np.c_[logs, logs[near.rows[:, :RIVALS]]], axis=1)
+        local = median(np.c_[logs, logs[near.rows[:, :RIVALS]]].T)
         logs = local / (1 + 4 * np.mean((logs - local) ** 2))
-    return np.maximum(table.sizes * np.exp(logs.clip(-30, 30)), 1e-9)
+    return np.maximum(table.counts * np.exp(logs.clip(-30, 30)), 1e-9)
 
 
-def without_near_copies(table: SubClusters, least: int) -> tuple[SubClusters, Neighbors, Ints]:
+def pool_near_copies(table: SubClusters, least: int) -> tuple[SubClusters, Neighbors, Ints]:
     """Pool the rows that lie far nearer to each other than to the rest, if `least` remain.
 
     A row that comes again and again would otherwise have only its own copies for neighbours.
     Return the smaller table, its neighbours, and each old row's place in it.
     """
-    # In a handful of points, weights are all the evidence there is, and stand for copies.
-    if table.sizes.sum() < HANDFUL:
-        copies = table.counts * min(HANDFUL / table.counts.sum(), 1)
-        table = replace(table, sizes=np.maximum(table.sizes, copies))
+    # With few points, weights are all the evidence there is, and stand for copies.
+    if table.counts.sum() < FEW_POINTS:
+        copies = table.weights * min(FEW_POINTS / table.weights.sum(), 1)
+        table = replace(table, counts=np.maximum(table.counts, copies))
     rows = np.arange(len(table))
     while len(table) > MOST_ROWS:
         table, groups = fold(table)
@@ -95,15 +97,15 @@ def without_near_copies(table: SubClusters, least: int) -> tuple[SubClusters, Ne
     near = Neighbors.of(table, NEIGHBORS)
     if len(table) > 1:
         error = min(
-            FLOAT_ERROR * np.median(abs(table.centers).max(axis=1)),
+            FLOAT_ERROR * median(abs(table.centers).max(axis=1)),
             FLOAT_ERROR_OF_RANGE * np.ptp(table.centers, axis=0).max(),
         )
         equal = min(error / near.unit, FURTHEST)
         steps = np.diff(np.sqrt(near.squares), prepend=0).max(axis=1)
         close = np.maximum(NEAR_COPY * np.minimum(steps[:, None], steps[near.rows]), equal)
-        for limits, fewest in (close, max(least, FEWEST_BUNCHES)), (equal, 1):
+        for limits, fewest in (close, max(least, FEWEST_POOLED)), (equal, 1):
             groups = near.connected(limits**2)
             if fewest <= groups.max() + 1 <= (1 - WORTH_POOLING) * len(table):
-                table = table.pooled(groups)
+                table = table.pool(groups)
                 return table, Neighbors.of(table, NEIGHBORS), groups[rows]
     return table, near, rows

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import entr
 
-from chc_stream.arrays import Floats, max_by, min_by, quantile, squared_norms, sum_by
+from chc_stream.arrays import Floats, max_by, median, quantile, squared_norms, sum_by
 from chc_stream.choice import dips
 from chc_stream.choice.graph import Graph
 from chc_stream.choice.judge import Measures
@@ -109,8 +109,8 @@ def _valley(merges: _Merges) -> Measures:
 
 def _gap(merges: _Merges) -> Measures:
     graph = merges.graph
-    gap = min_by(merges.meeting, graph.lengths, merges.count)
-    whole = np.median(squared_norms(graph.points) + graph.near.variances)
+    gap = -max_by(merges.meeting, -graph.lengths, merges.count)
+    whole = median(squared_norms(graph.points) + graph.near.variances)
     return {
         "gap by spacing": np.arcsinh(gap - merges.nearest[merges.a]),
         "gap by spread": log_ratio(
@@ -138,13 +138,13 @@ def _dip(merges: _Merges) -> Measures:
 
 def _likeness(merges: _Merges) -> Measures:
     graph, tree, a, height = merges.graph, merges.tree, merges.a, merges.height
-    sizes = np.log(graph.table.sizes)
+    counts = np.log(graph.table.counts)
     of_leaves = (
         graph.fine.height**2,
         graph.fine.spacing,
         graph.smooth.spacing,
         graph.tightness,
-        sizes,
+        counts,
     )
     squares, fine, smooth, tightness, fullness = tree.means(np.column_stack(of_leaves))[a].T
     return {
@@ -155,7 +155,7 @@ def _likeness(merges: _Merges) -> Measures:
         "evenness": np.arcsinh(merges.nearest[a] - fine),
         "thinness": np.arcsinh(graph.dimension * (smooth - fine)),
         "tightness": tightness,
-        "fullness": fullness - np.median(sizes),
+        "fullness": fullness - median(counts),
     }
 
 
@@ -182,9 +182,9 @@ def of_data(graph: Graph) -> dict[str, float]:
         "dimension": np.log(graph.dimension),
         "features": np.log(graph.width),
         "sub-clusters": np.log(graph.size),
-        "copies": np.quantile(np.log(graph.table.sizes), RAREST),
-        "typical points": np.median(np.log(graph.table.sizes)),
-        "typical tightness": np.median(graph.tightness),
+        "copies": np.quantile(np.log(graph.table.counts), RAREST),
+        "typical points": float(median(np.log(graph.table.counts))),
+        "typical tightness": float(median(graph.tightness)),
         "tails": 1 / max(kurtosis, 1),
     }
 

@@ -17,14 +17,14 @@ UNUSUAL = 3  # of n members, this many times √n lie unusually far
 LEAST_USUAL = 0.93  # of all members
 
 
-def _unstuck(graph: Graph) -> Floats:
-    """Return weights in which no value that is stuck outweighs all its neighbours."""
+def _capped_weights(graph: Graph) -> Floats:
+    """Cap each weight at the sum of its neighbours', or a stuck value would set every quantile."""
     return np.minimum(graph.weights, graph.weights[graph.near.rows].sum(axis=1))
 
 
 def measures(graph: Graph, labels: Ints) -> judge.Measures:
     """Describe each sub-cluster against its neighbours, its cluster and the whole data."""
-    weights, fine, smooth = _unstuck(graph), graph.fine.height, graph.smooth.height
+    weights, fine, smooth = _capped_weights(graph), graph.fine.height, graph.smooth.height
     gap = np.log(graph.near.squares[:, 0]) / 2
     core, whole = quantile_by(labels, fine, weights, DENSE)[labels], quantile(fine, weights, DENSE)
     own = labels[graph.voters]
@@ -43,8 +43,8 @@ def measures(graph: Graph, labels: Ints) -> judge.Measures:
     return {
         **{name: np.arcsinh(values) for name, values in relative.items()},
         "tightness": graph.tightness,
-        "points": np.log(graph.table.sizes),
-        "cluster's points": np.log(sum_by(labels, graph.table.sizes, 0))[labels],
+        "points": np.log(graph.table.counts),
+        "cluster's points": np.log(sum_by(labels, graph.table.counts, 0))[labels],
         "cluster's share": np.log(sum_by(labels, graph.weights, 0) / graph.weights.sum())[labels],
         "cluster's leak": log_ratio(leaving, sum_by(own, graph.gains, 0))[labels],
         **{name: np.full(graph.size, value) for name, value in data.items()},
@@ -65,19 +65,19 @@ def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
 
     The fewer the dimensions, the more those distances vary, and the wider the margin.
     """
-    near, sizes, inside = graph.near, graph.table.sizes, labels >= 0
+    near, counts, inside = graph.near, graph.table.counts, labels >= 0
     gaps = near.squares[:, 0] + near.variances / 2
     # A member would lie further from its centre, had it not helped to make that centre.
     # And the more members, the further off is the furthest.
-    spreads = near.variances * (sizes + 1) / (np.maximum(sizes, SEVERAL) - 1)
-    spreads = np.where(sizes > SEVERAL, spreads * (1 + np.log1p(sizes) / TAIL), gaps)
+    spreads = near.variances * (counts + 1) / (np.maximum(counts, SEVERAL) - 1)
+    spreads = np.where(counts > SEVERAL, spreads * (1 + np.log1p(counts) / TAIL), gaps)
     # Between two sub-clusters of one cluster there is no outside.
     least = np.where(labels == labels[near.rows[:, 0]], 1 / 2, LEAST_REACH) ** 2 * gaps
     distances = np.sqrt(spreads.clip(least, gaps))
-    weights = _unstuck(graph) * np.where(inside, 1, 1e-9)
+    weights = _capped_weights(graph) * np.where(inside, 1, 1e-9)
     groups = np.unique(labels, return_inverse=True)[1]
-    own = quantile_by(groups, distances, weights, _usual(sum_by(groups, sizes, 0)).clip(0.5))
-    overall = quantile(distances, weights, float(_usual(sizes.sum()).clip(LEAST_USUAL)))
+    own = quantile_by(groups, distances, weights, _usual(sum_by(groups, counts, 0)).clip(0.5))
+    overall = quantile(distances, weights, float(_usual(counts.sum()).clip(LEAST_USUAL)))
     return near.unit * np.maximum(own[groups], overall), 1 + (reach / graph.dimension) ** 2
 
 

@@ -43,7 +43,7 @@ class Tree:
             weights[new] = weights[a] + weights[b]
             merges.append((a, b, strengths[mutual]))
             into[a] = into[b] = into[new]
-            links, n = links.moved(into), new.stop
+            links, n = links.renumber(into), new.stop
         a, b, strengths = map(np.concatenate, zip(*merges, strict=True))
         lighter = weights[a] < weights[b]
         return cls(np.where(lighter, a, b), np.where(lighter, b, a), strengths, weights)

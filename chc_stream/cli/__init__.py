@@ -77,6 +77,7 @@ def _refuse_scaled_metric(scale: bool | None, metric: str | None) -> None:
 
 _list = partial(click.option, metavar="A,B", multiple=True, callback=_names)
 _path = click.Path(dir_okay=False, path_type=Path)
+_out = click.Path(dir_okay=False, allow_dash=True)
 _file = click.argument("file", type=click.Path(exists=True, dir_okay=False, allow_dash=True))
 _scale = click.option("--scale", is_flag=True, help="Standardise each feature first.")
 _model = _together(
@@ -90,8 +91,25 @@ _model = _together(
         "degrees, with eps in km. Neither is scaled. Default: euclidean.",
     ),
 )
+_results = _together(
+    click.option(
+        "--output",
+        "-o",
+        type=_out,
+        default="-",
+        help="Write the labelled table here. Default: -, standard output.",
+    ),
+    click.option("--score", is_flag=True, help="Add a column of how unusual each row is, 0 to 1."),
+    click.option(
+        "--summary", type=_out, help="Write each cluster's size and means to this CSV file."
+    ),
+    click.option("--truth", metavar="COLUMN", help="Score the clusters against this column."),
+)
 _table = _together(
-    _list("--columns", help="The features, by name or position from 1. Default: detected."),
+    _list(
+        "--columns",
+        help="The features, by name or position from 1. Text is taken as categories. Default: the columns of measurements.",
+    ),
     _list("--exclude", help="Columns that are not features, by name or position from 1."),
     click.option(
         "--delimiter",
@@ -127,32 +145,32 @@ _table = _together(
 @click.option(
     "--scale/--no-scale",
     default=None,
-    help="Standardise each feature first. Default: only if their spreads differ more than "
-    "tenfold and no eps or other metric is given.",
+    help="Standardise each feature first. Default: if some are long-tailed, their spreads differ "
+    "more than tenfold or there are categories, unless eps or another metric is given.",
 )
-@click.option("--score", is_flag=True, help="Add a column of how unusual each row is, from 0 to 1.")
-@click.option(
-    "--summary",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    help="Write each cluster's size, telling features and means to this CSV file.",
-)
-@click.option("--truth", metavar="COLUMN", help="Score the clusters against this column.")
+@click.option("--save", type=_path, metavar="MODEL", help="Save the model, for chc predict.")
 @click.option("--plot", type=_path, help="Draw the clusters in this image file.")
 @click.option("--explain", is_flag=True, help="Show how DSV rates coarser and finer cuts.")
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(dir_okay=False, allow_dash=True),
-    default="-",
-    help="Write the labelled table here. Default: -, standard output.",
-)
+@_results
 @_table
 def cluster(**options: Any) -> None:
     """Write every row of FILE with its cluster; -1 is in none."""
-    from chc_stream.cli.cluster_file import run
+    from chc_stream.cli.cluster_file import cluster
 
     _refuse_scaled_metric(options["scale"], options["metric"])
-    run(**options)
+    cluster(**options)
+
+
+@main.command()
+@click.argument("model_file", metavar="MODEL", type=click.Path(exists=True, dir_okay=False))
+@_file
+@_results
+@_table
+def predict(**options: Any) -> None:
+    """Write every row of FILE with its cluster in a saved MODEL. Nothing is learned."""
+    from chc_stream.cli.cluster_file import predict
+
+    predict(**options)
 
 
 @main.command()
@@ -165,7 +183,7 @@ def cluster(**options: Any) -> None:
     help="Forget: weights halve after this many rows or, with --time, after a span such as 90s, "
     "30m, 6h, 7d or 2w.",
 )
-@click.option("--time", metavar="COLUMN", help="Each row's time: ISO 8601, or a number of seconds.")
+@click.option("--time", metavar="COLUMN", help="Each row's time: ISO 8601, 20240131, or seconds.")
 @click.option(
     "--score", is_flag=True, help="After each label, a comma and how unusual the row is, 0 to 1."
 )

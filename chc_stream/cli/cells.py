@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Sequence
 from statistics import mode
 
 GAP = re.compile(r"|[-–—?.]|#?n/?a|<na>|nan|null|none|\\n|#[a-z/0]+[!?]", re.IGNORECASE)
@@ -10,6 +12,12 @@ UNIT = re.compile("[$€£¥%\udc80\udca3]|$")
 PLAIN = str.maketrans("−(\udca0’．", "-- '.", ")")  # an accountant's brackets are a minus
 PATTERN = r"[-+]?([1-9]\d?\d?([{1}'\s]\d\d\d)+|\d+|(?=[{0}]\d))([{0}]\d*)?([eE][-+]?\d+)?"
 NUMBER = {signs[0]: re.compile(PATTERN.format(*signs)) for signs in (".,", ",.")}
+MOST_WORDS, MOST_CATEGORIES = 100, 200
+
+
+def clean(text: str) -> str:
+    """Return a name or a category as it is shown and saved: bytes that were not UTF-8 become ?."""
+    return text.strip().encode(errors="replace").decode()
 
 
 def marks(cell: str) -> list[str]:
@@ -30,6 +38,11 @@ def is_text(cell: str) -> bool:
     return not is_gap(cell) and not is_number(cell)
 
 
+def is_word(cell: str) -> bool:
+    """Test for text without a digit. Among numbers it marks a gap; with a digit it is a typo."""
+    return not is_gap(cell) and not re.search(r"\d", cell)
+
+
 def proven_mark(cells: list[str]) -> str | None:
     """Return the decimal mark of the cells that can be read in only one way, if there are any."""
     return mode([found[0] for found in map(marks, cells) if len(found) == 1] or [None])
@@ -39,6 +52,7 @@ class Notation:
     """How a column writes its numbers. While its decimal mark is unknown, a comma is refused."""
 
     def __init__(self, cells: list[str], mark: str | None, delimiter: str) -> None:
+        self.words: Counter[str] = Counter()  # that were taken for gaps
         numbers = list(filter(is_number, cells))
         if mark is None and delimiter == ";":  # the custom where decimals have commas
             if 0 < len(points := [cell for cell in numbers if "." in cell]) < len(numbers):
@@ -49,7 +63,9 @@ class Notation:
     def _number(self, cell: str) -> float:
         bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self.mark or "."
         if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self.mark):
-            return math.nan if is_gap(bare) else math.inf
+            if is_word(bare) and (cell.strip() in self.words or len(self.words) < MOST_WORDS):
+                self.words[cell.strip()] += 1
+            return math.nan if is_gap(bare) or is_word(bare) else math.inf
         return float(re.sub(rf"[^-+\deE{mark}]", "", bare).replace(",", "."))
 
     def read(self, cells: list[str]) -> list[float]:
@@ -63,3 +79,23 @@ class Notation:
             except ValueError:
                 values.append(self._number(cells[len(values)]))
         return values
+
+
+class Categories:
+    """How a column of text becomes numbers: each value has its place in `values`, or else -1."""
+
+    def __init__(self, name: str, known: Sequence[str] | None) -> None:
+        """A model has its `known` values. Without those, they are gathered from the cells."""
+        self._name, self._is_fixed = name, known is not None
+        self.values = {value: place for place, value in enumerate(known or ())}
+
+    def read(self, cells: list[str]) -> list[float]:
+        texts = [clean(cell) for cell in cells]
+        for text in () if self._is_fixed else filter(None, texts):
+            self.values.setdefault(text, len(self.values))
+        if len(self.values) > MOST_CATEGORIES:
+            raise ValueError(
+                f"column {self._name!r} has over {MOST_CATEGORIES} different texts, "
+                "which is too many for categories: leave it out of --columns"
+            )
+        return [self.values.get(text, -1) for text in texts]

@@ -10,10 +10,13 @@ import chc_ref
 from chc_ref.indices import NOISE
 from chc_stream import validity
 from chc_stream.arrays import Floats
-from chc_stream.cli.gaps import GapCount, is_whole
+from chc_stream.cli.reader import Layout, TableReader
 from chc_stream.cli.records import opened
-from chc_stream.cli.scaling import Spreads
-from chc_stream.cli.table import Layout, Table
+from chc_stream.imputation import is_whole
+from chc_stream.inputs.features import Features
+from chc_stream.inputs.metrics import METRICS
+from chc_stream.inputs.scaling import Preparation
+from chc_stream.inputs.space import Space
 
 MOST_ROWS = 200_000  # the time of either can grow with the square of the rows
 
@@ -23,24 +26,31 @@ def _read(
 ) -> tuple[Floats, dict[str, list[str | int]]]:
     """Return the points that have no gap, and each label column by name."""
     blocks, count = [], 0
-    with opened(file, layout.encoding) as (lines, _):
-        table = Table(lines, layout, labels=labels)
+    with opened(file, layout.encoding) as source:
+        reader = TableReader(
+            source, layout, Space(Features([]), METRICS["euclidean"]), labels=labels
+        )
         found: dict[str, list[str | int]] = {name: [] for name in labels}
-        for rows, points in table.blocks():
+        for rows, points in reader.blocks():
             if (count := count + len(points)) > MOST_ROWS:
                 raise ValueError(f"this command takes at most {MOST_ROWS:,} rows: give it a sample")
             blocks.append(points)
-            for name, j in zip(labels, table.columns.places["labels"], strict=True):
+            for name, j in zip(labels, reader.columns.places["labels"], strict=True):
                 for line, _, cells in compress(rows, is_whole(points)):
                     if not (cell := cells[j].strip()):
                         raise ValueError(f"line {line}, column {name!r}: the label is empty")
                     found[name].append(NOISE if cell in ("-1", "-1.0", "-1,0") else cell)
-    gaps = GapCount(names := table.columns.feature_names)
-    gaps.add(points := np.concatenate(blocks))
-    gaps.require_whole_rows(count)
-    points = points[is_whole(points)]
-    click.echo(table.describe() + (f"\n{gaps}: left out." if gaps.rows else ""), err=True)
-    return Spreads(names, [points]).standardized(points) if scale else points, found
+    reader.require_whole_rows(count)
+    points = reader.one_hot(np.concatenate([block[is_whole(block)] for block in blocks]))
+    left_out = ["Rows with gaps are left out."] if reader.rows_with_gaps else []
+    click.echo("\n".join([reader.describe(), *reader.gap_notes(), *left_out]), err=True)
+    if scale:
+        flags = Features(reader.names, categories=reader.categories).flags
+        numeric = np.array([name not in flags for name in reader.names])
+        points = Preparation.fit(points, numeric & False, numeric).apply(
+            points - points.mean(axis=0)
+        )
+    return points, found
 
 
 def trace(

@@ -1,4 +1,4 @@
-"""From a file to rows of cells. CleverCSV detects the delimiter, and `csv` splits at it."""
+"""From a file to rows of cells."""
 
 import csv
 import gzip
@@ -9,15 +9,29 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain, islice, tee
-from typing import BinaryIO
+from statistics import mode
+from typing import NamedTuple
 
-import clevercsv
+from chc_stream.cli.cells import is_number
+from chc_stream.cli.formats import PARQUET, SPREADSHEET, as_lines
 
 Row = tuple[int, str, list[str]]  # its line number, its text as it was, and its cells
 
-SNIFFED = 4000  # characters
+DELIMITERS = ";\t,| "  # in case of a tie, the first
+SNIFFED_LINES, SNIFFED_CHARACTERS = 50, 4000  # the latter in a line
 LONGEST_CELL = 2**26  # an open quote must not pull a whole file into memory
+UNCUT = re.compile(r"^[-+.\d]+[,;|\t]|[,;|\t][-+.\d]+$")
 UNCLOSED_QUOTE = re.compile(r'(?:^|\t) *"(?!(?:[^"]|"")*"(?:[\t\r\n]|$))')
+
+
+class Source(NamedTuple):
+    """A file's lines, and what is known of it before they are read."""
+
+    lines: Iterator[str]
+    bom: str = ""
+    newline: str = "\n"
+    delimiter: str | None = None
+    header: bool | None = None
 
 
 class _Pausing(io.BufferedReader):
@@ -35,8 +49,11 @@ class _Pausing(io.BufferedReader):
 @contextmanager
 def opened(
     file: str, encoding: str, on_pause: Callable[[], None] | None = None
-) -> Iterator[tuple[Iterator[str], BinaryIO]]:
-    """Open a file as lines, and as the bytes that show progress. "-" is standard input."""
+) -> Iterator[Source]:
+    """Open a table. "-" is standard input."""
+    if file.lower().endswith(PARQUET + SPREADSHEET):
+        yield Source(as_lines(file), delimiter=",", header=file.lower().endswith(PARQUET) or None)
+        return
     source = io.FileIO(sys.stdin.fileno() if file == "-" else file, closefd=file != "-")
     with _Pausing(source, on_pause) if on_pause else io.BufferedReader(source) as raw:
         unpacked = gzip.GzipFile(fileobj=raw) if file.lower().endswith(".gz") else raw
@@ -47,21 +64,31 @@ def opened(
                     f"{file} is not {encoding} text: save it as CSV, or give --encoding, such as "
                     "utf-16 (a gzip file's name must end in .gz)"
                 )
-            yield chain([first.removeprefix("\ufeff")], text), raw
+            line = first.removeprefix("\ufeff")
+            bom, newline = first.removesuffix(line), line.removeprefix(line.rstrip("\r\n"))
+            yield Source(chain([line], text), bom, newline or "\n")
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise ValueError(f"{file} is not a whole gzip file: {error}") from None
 
 
 def delimiter_of(lines: list[str]) -> str:
-    lines = [line.rstrip("\r\n")[:SNIFFED] + "\n" for line in lines if line.strip()] or ["\n"]
-    if hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):  # a line meant for Excel
+    """Pick the delimiter under which the lines look most like a table of numbers."""
+    lines = [line.strip(" \r\n")[:SNIFFED_CHARACTERS] + "\n" for line in lines if line.strip()]
+    if lines and (hint := re.fullmatch(r'"?sep=(.)"?\s*', lines[0])):  # a line meant for Excel
         return hint[1]
-    sample = "".join(lines[: max(10, SNIFFED // len(lines[-1]))])
-    sample = re.sub("[\0\udc80-\udcff]", "x", sample)  # CleverCSV takes only proper text
-    spaced = any(" " in line.strip() for line in lines[len(lines) // 2 :])  # not in a name alone
-    if (dialect := clevercsv.Sniffer().sniff(sample, ",;\t| " if spaced else ",;\t|")) is None:
-        raise ValueError("the delimiter is unclear: give --delimiter")
-    return dialect.delimiter or ";"  # one column, which may have decimal commas
+
+    def fitness(delimiter: str) -> tuple[bool, bool, int, int]:
+        rows = list(csv.reader(lines[:SNIFFED_LINES], delimiter=delimiter, skipinitialspace=True))
+        width = mode(map(len, reversed(rows))) if rows else 0
+        full = [row for row in rows if len(row) == width]
+        others = [cell for row in full for cell in row if not is_number(cell)]
+        # A cell such as 5;2 is a sign of a cut in the wrong place.
+        score = len(full) * width - len(others) - sum(map(bool, map(UNCUT.search, others)))
+        titles = [row for row in rows if not any(map(is_number, row))]
+        has_header = not titles or any(len(row) == width for row in titles)
+        return score > 0, has_header, score, width * (delimiter != " ")
+
+    return max(DELIMITERS, key=fitness)
 
 
 def _without_bare_quotes(lines: Iterator[str]) -> Iterator[str]:

@@ -1,53 +1,24 @@
 """`chc stream`: a label out for each row in, with a state file that survives a kill."""
 
-import math
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import timedelta
 from pathlib import Path
 from time import monotonic
 from typing import Any, TextIO
 
 import click
-import numpy as np
 
-from chc_stream.arrays import Floats
 from chc_stream.cli.cells import is_gap
 from chc_stream.cli.events import EventLog
 from chc_stream.cli.feed import feed_points, open_feed
-from chc_stream.cli.gaps import Filler, GapCount
+from chc_stream.cli.reader import Layout
 from chc_stream.cli.records import opened
-from chc_stream.cli.table import Layout
 from chc_stream.cli.times import moment
+from chc_stream.files import unwinding_on_signals
+from chc_stream.imputation import fill_gaps, is_whole
 from chc_stream.model import CHC
 
 SAVE_SECONDS = 60
 PARAMETERS = "eps", "threshold", "k", "half_life", "metric", "scale"
-
-
-class Interrupts:
-    """Ends the program on SIGINT or SIGTERM, but never halfway through learning or saving."""
-
-    def __init__(self) -> None:
-        self._held, self._pending = False, 0
-        for number in signal.SIGINT, signal.SIGTERM:
-            signal.signal(number, self._arrived)
-
-    def _arrived(self, number: int, _: object = None) -> None:
-        self._pending = number
-        if not self._held:
-            raise SystemExit(128 + number)
-
-    @contextmanager
-    def held(self) -> Iterator[None]:
-        self._held = True
-        try:
-            yield
-        finally:
-            self._held = False
-        if self._pending:
-            self._arrived(self._pending)
 
 
 def _resumed(state: Path | None, parameters: dict[str, Any]) -> CHC:
@@ -65,15 +36,10 @@ def _resumed(state: Path | None, parameters: dict[str, Any]) -> CHC:
     return model
 
 
-def _named(names: list[str], point: Floats) -> dict[str, float]:
-    """Return a row as the learner takes it; empty if it has a gap."""
-    values = point[0].tolist()
-    return {} if any(map(math.isnan, values)) else dict(zip(names, values, strict=True))
-
-
-def _learn(model: CHC, x: dict[str, float], when: str | None, line: int) -> None:
+def _learn(model: CHC, x: dict[Any, float], when: str, line: int) -> None:
     try:
-        model.learn_one(x, t=when and moment(when))
+        time = moment(when, model._learner.space.time_kind == "a number") if when else None
+        model.learn_one(x, t=time)
     except ValueError as error:
         raise ValueError(f"line {line}: {error}") from None
 
@@ -91,47 +57,52 @@ def run(
         raise ValueError("the half-life is a time span, so each row needs its time: give --time")
     if state and not state.exists():
         model.save(state)  # a path that cannot be written should fail before any work
-    # A resumed model keeps its features, whatever the first row of this run looks like.
-    learned = next(iter(model.sub_centers.values()), {})
-    options["columns"] = options["columns"] or list(map(str, learned))
-    layout, log = Layout(**options, metric=model.metric), EventLog(model, events)
-    interrupts, saved, saved_time = Interrupts(), model.n_seen, monotonic()
+    layout, log, learner = Layout(**options), EventLog(model, events), model._learner
+    saved, saved_time, untimed = model.n_seen, monotonic(), 0
     times, no_answer = [] if time is None else [time], "-1," if score else "-1"
 
-    def keep(save: bool = False) -> None:
-        with interrupts.held():
-            try:
-                log.write()  # first, since a resumed run skips the events that its state holds
-            finally:
-                if save and state and model.n_seen > saved:
-                    model.save(state)
-
-    with opened("-", layout.encoding, on_pause=keep) as (lines, _):
-        table, answered = open_feed(lines, layout, times, no_answer)
-        if table is None:
-            return  # a stream may end before its first row
-        click.echo(table.describe(), err=True)
-        gaps = GapCount([*(names := table.columns.feature_names), *times])
+    def save() -> None:
+        nonlocal saved, saved_time
         try:
-            for n, (line, point, when) in enumerate(feed_points(table)):
-                untimed = [is_gap(when) for _ in times]
-                is_whole = bool(x := _named(names, point)) and not any(untimed)
-                if not is_whole:
-                    gaps.add(np.array([[*point[0], *np.where(untimed, np.nan, 0)]]))
-                    x = x or _named(names, Filler(model, names).completed(point))
+            log.write()  # first, since a resumed run skips the events that its state holds
+        finally:
+            if state and model.n_seen > saved:
+                model.save(state)
+            saved, saved_time = model.n_seen, monotonic()
+
+    # A signal may come anywhere: the model then holds whole rows, and `finally` saves it.
+    with unwinding_on_signals(), opened("-", layout.encoding, on_pause=log.write) as source:
+        reader, answered = open_feed(source, layout, learner.space, times, no_answer)
+        if reader is None:
+            return  # a stream may end before its first row
+        click.echo(reader.describe(), err=True)
+        names = learner.space.features.names or reader.names
+        try:
+            for n, (line, point, when) in enumerate(feed_points(reader)):
+                if not (whole := is_whole(point)[0]):
+                    predictor = learner.quick_predictor()
+                    point = fill_gaps(point, predictor.space, predictor.index.targets)
+                x = (
+                    dict(zip(names, point[0].tolist(), strict=True))
+                    if whole or is_whole(point)[0]
+                    else {}
+                )
                 # Scored first: once learned, a row would vouch for itself.
                 scored = f",{model.score_one(x):.4f}" if score and x else ""
-                if is_whole:
-                    with interrupts.held():
-                        _learn(model, x, when or None, line)
-                        log.write_if_due()
-                overdue = monotonic() - saved_time > SAVE_SECONDS
-                if state and (model.n_seen - saved >= save_every or overdue):
-                    keep(save=True)
-                    saved, saved_time = model.n_seen, monotonic()
+                if times and is_gap(when):
+                    untimed += 1
+                elif x:
+                    _learn(model, x, when, line)
+                    log.write_if_due()
+                if model.n_seen - saved >= save_every or monotonic() - saved_time > SAVE_SECONDS:
+                    save()
                 if n >= answered:
                     print(f"{model.predict_one(x)}{scored}" if x else no_answer, flush=True)
+            save()  # if a signal cuts this short, it is done again below
+        except KeyboardInterrupt:
+            raise SystemExit(130) from None
         finally:
-            keep(save=True)
-            if gaps.rows:
-                click.echo(f"{gaps}: labelled from the other features, and not learned.", err=True)
+            save()
+            notes = [f"Rows with no time, which were not learned: {untimed:,}."] * bool(untimed)
+            for note in *reader.gap_notes(), *notes:
+                click.echo(note, err=True)

@@ -1,6 +1,6 @@
 """Arrays and data frames, read in checked blocks so that memory does not grow with them."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 import narwhals as nw
@@ -8,16 +8,16 @@ import numpy as np
 
 from chc_ref.points import LARGEST, in_range
 from chc_stream.arrays import Floats, Ints, blocks
-from chc_stream.inputs.cells import checked_column, floats_within
+from chc_stream.inputs.cells import cells_of, checked_column, floats_within
 from chc_stream.inputs.features import WEIGHTS, Features
-from chc_stream.inputs.tables import Frame, as_table, cells_of
+from chc_stream.inputs.tables import as_table
 
 
 class Batch:
     """A frame, whose columns are named, or rows of numbers, whose columns are in order."""
 
-    def __init__(self, X: Any) -> None:
-        self._table = as_table(X)
+    def __init__(self, X: Any, categories: Mapping[str, Sequence[str]] | None = None) -> None:
+        self._table = as_table(X, categories or {})
         self.size, self.width = self._table.shape
 
     def names(self, features: Features) -> Sequence[Hashable]:
@@ -26,12 +26,12 @@ class Batch:
             return self._table.names
         return [*features.names[: self.width], *range(len(features.names), self.width)]
 
-    def _blocks(self, features: Features) -> Iterator[tuple[slice, Floats]]:
+    def values(self, features: Features) -> Iterator[tuple[slice, Floats]]:
         """Yield checked values, in the batch's column order and in any memory layout."""
         names = self.names(features)
         features.check(names)
         # Slicing a frame costs time for each column, so its blocks are longer.
-        cells = features.width // 8 + 2 if isinstance(self._table, Frame) else features.width
+        cells = features.width if self._table.frame is None else features.width // 8 + 2
         for rows in blocks(self.size, min(cells, 256)):
             values = floats_within(self._table.block(rows), -LARGEST, LARGEST)
             if values is None:
@@ -40,16 +40,11 @@ class Batch:
                 values = np.array(columns).reshape(self.width, rows.stop - rows.start).T
             yield rows, values
 
-    def check(self, features: Features) -> None:
-        """Raise whatever `points` would, at less cost."""
-        for _ in self._blocks(features):
-            pass
-
     def points(self, features: Features) -> Iterator[tuple[slice, Floats]]:
         """Yield blocks of points in the model's column order, with their rows."""
         places = np.array([features.column.get(name, -1) for name in self.names(features)], int)
         known = places >= 0
-        for rows, values in self._blocks(features):
+        for rows, values in self.values(features):
             if np.array_equal(places, np.arange(features.width)):
                 yield rows, np.ascontiguousarray(values)
                 continue
@@ -69,12 +64,24 @@ class Batch:
             raise ValueError(f"w has shape {shape}, but X has {self.size} rows")
         return checked_column(cells, "w", 0, least, WEIGHTS[1])
 
-    def like_input(self, values: Ints | Floats, name: str) -> Any:
+    def as_series(self, values: Ints | Floats, name: str) -> Any:
         """Return values as a series of the frame's kind, with its index; else as they are."""
-        if not isinstance(self._table, Frame):
+        if (frame := self._table.frame) is None:
             return values
-        frame = self._table.frame
-        series = nw.new_series(name, values, backend=frame.implementation).to_native()
-        if (index := nw.maybe_get_index(frame)) is not None:
-            series.index = index
-        return series
+        return self._with_index(nw.new_series(name, values, backend=frame.implementation))
+
+    def as_frame(self, values: Floats, names: Sequence[int]) -> Any:
+        """Do the same for several columns. Only pandas can have numbers for their names."""
+        if (frame := self._table.frame) is None:
+            return values
+        columns = dict(zip(map(str, names), values.T, strict=True))
+        result = self._with_index(nw.from_dict(columns, backend=frame.implementation))
+        if frame.implementation.is_pandas_like():
+            result.columns = names
+        return result
+
+    def _with_index(self, result: nw.Series[Any] | nw.DataFrame[Any]) -> Any:
+        native, frame = result.to_native(), self._table.frame
+        if frame is not None and (index := nw.maybe_get_index(frame)) is not None:
+            native.index = index
+        return native

@@ -2,11 +2,28 @@
 
 from typing import Any
 
+import narwhals as nw
 import numpy as np
 
 from chc_ref.points import LARGEST, in_range
 from chc_stream.arrays import Floats
 from chc_stream.inputs.features import REAL
+
+# Types that reach NumPy unchanged, with a null as NaN or None. A dictionary's null may not.
+PLAIN = frozenset([
+    nw.Boolean, nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64,
+    nw.UInt8, nw.UInt16, nw.UInt32, nw.UInt64,
+])  # fmt: skip
+
+
+def cells_of(column: Any) -> Any:
+    """Return a series or the like as an array or a list, in which a null is no number."""
+    if isinstance(column, list | tuple):
+        return column
+    series = nw.from_native(column, series_only=True, pass_through=True)
+    if not isinstance(series, nw.Series):
+        return np.asanyarray(column)
+    return series.to_numpy() if type(series.dtype) in PLAIN else series.to_list()
 
 
 def floats_within(cells: Any, low: float, high: float) -> Floats | None:

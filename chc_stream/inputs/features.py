@@ -30,6 +30,11 @@ def as_mapping(x: Any) -> Mapping[Any, Any]:
     return mapping
 
 
+def category_name(column: str, value: str) -> str:
+    """Name the 0/1 feature that stands for one value of a column of text."""
+    return f"{column}={value}"
+
+
 class Features:
     """The names a model knows, in column order. Never changed in place.
 
@@ -37,14 +42,26 @@ class Features:
     The last one is never named: it takes whatever a query has that the model has not.
     """
 
-    def __init__(self, names: Sequence[Hashable], sparse: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[Hashable],
+        sparse: bool = False,
+        categories: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        """`categories` has the values of each text column. Only `chc cluster` finds such."""
         if len(names) > MOST_FEATURES:
             raise ValueError(
                 f"{len(names):,} features are over the limit of {MOST_FEATURES:,}; "
                 "hash or project them into fewer"
             )
-        self.names, self.sparse = tuple(names), sparse
+        self.names, self.sparse, self.categories = tuple(names), sparse, categories or {}
         self.column = {name: j for j, name in enumerate(names)}
+        # The text column that each 0/1 feature comes from.
+        self.flags: dict[Hashable, str] = {
+            category_name(name, value): name
+            for name, values in self.categories.items()
+            for value in values
+        }
         self.width = len(names)
         if sparse:
             step = 1 << max(0, len(names).bit_length() - 3)
@@ -75,10 +92,12 @@ class Features:
                 f"{', '.join(problems)}; if absent features mean 0, use CHC(sparse=True)"
             )
 
-    def point(self, x: Mapping[Any, Any]) -> Sequence[float]:
+    def read(self, x: Mapping[Any, Any]) -> Sequence[float]:
         """Return the values in column order, or raise an error that names the feature."""
         if type(x) is not dict:
             x = dict(as_mapping(x))  # a subclass might make up a missing value
+        if self.categories:
+            x = self._one_hot(x)
         if len(x) == self._size:
             try:
                 values = self._pick(x)
@@ -100,6 +119,13 @@ class Features:
             else:
                 point[-1] = hypot(point[-1], number)
         return point
+
+    def _one_hot(self, x: Mapping[Any, Any]) -> dict[Any, Any]:
+        x = dict(x)
+        for name in self.categories.keys() & x.keys():
+            text = str(x.pop(name)).strip()
+            x |= {category_name(name, value): value == text for value in self.categories[name]}
+        return x
 
     def named(self, keys: Ints, rows: Floats) -> dict[int, dict[Hashable, float]]:
         """Return `{key: {feature: value}}`, without the spare columns."""

@@ -1,5 +1,6 @@
 """Other distances, as mappings of points into a space where the Euclidean one agrees."""
 
+import re
 from collections.abc import Hashable, Sequence
 from math import pi, sin
 
@@ -8,11 +9,21 @@ import numpy as np
 from chc_stream.arrays import Floats, squared_norms
 
 EARTH_RADIUS = 6371.0088  # km
+LATITUDE = re.compile("(?i:lat|latitude)(?![a-z])")
+LONGITUDE = re.compile("(?i:lon|long|lng|longitude)(?![a-z])")
 
 
 class Euclidean:
+    """The other metrics override what they do differently."""
+
+    longitude_first = False
+
+    def for_features(self, names: Sequence[Hashable]) -> "Euclidean":
+        """Return the metric as it applies to these features, or refuse them."""
+        return self
+
     def width(self, features: int) -> int:
-        """Return how many coordinates a point has inside, or refuse this many features."""
+        """Return how many coordinates a point has inside."""
         return features
 
     def check(self, points: Floats, names: Sequence[Hashable], first_row: int | None) -> None:
@@ -24,9 +35,13 @@ class Euclidean:
     def outside(self, centers: Floats) -> Floats:
         return centers
 
-    def differences(self, places: Floats, middle: Floats) -> Floats:
-        """Subtract, in the caller's terms."""
-        return places - middle
+    def differences(self, a: Floats, b: Floats) -> Floats:
+        """Subtract points that are inside, with a column for each of the caller's features."""
+        return a - b
+
+    def partial(self, values: Floats) -> tuple[Floats, Floats]:
+        """Place points of which only these features are known. Return their lengths too."""
+        return values, np.ones((len(values), 1))
 
     def chord(self, distance: float) -> float:
         """Return the Euclidean distance inside, for one in the caller's terms."""
@@ -51,13 +66,15 @@ class Cosine(Euclidean):
             )
 
     def inside(self, points: Floats) -> Floats:
-        points = points / abs(points).max(axis=1, keepdims=True).clip(
-            5e-324
-        )  # squares could vanish
+        # Divide by the largest value first, or tiny squares would vanish.
+        points = points / abs(points).max(axis=1, keepdims=True).clip(5e-324)
         return points / np.sqrt(squared_norms(points)).clip(1)[:, None]
 
     def outside(self, centers: Floats) -> Floats:
         return self.inside(centers)
+
+    def partial(self, values: Floats) -> tuple[Floats, Floats]:
+        return self.inside(values), np.linalg.norm(values, axis=1, keepdims=True)
 
     def chord(self, distance: float) -> float:
         return (2 * distance) ** 0.5
@@ -69,15 +86,25 @@ class Cosine(Euclidean):
 class Haversine(Euclidean):
     """Latitude and longitude, in degrees, become a place on the globe. Distances are in km."""
 
-    def width(self, features: int) -> int:
-        if features not in (0, 2):
+    def __init__(self, longitude_first: bool = False) -> None:
+        self.longitude_first, self._order = longitude_first, [1, 0] if longitude_first else [0, 1]
+
+    def for_features(self, names: Sequence[Hashable]) -> "Haversine":
+        """The latitude comes first, unless the names say otherwise."""
+        if len(names) != 2:
             raise ValueError(
-                f'metric="haversine" takes two features, latitude then longitude, not {features}'
+                f'metric="haversine" takes two features, latitude and longitude, not {len(names)}'
             )
+        first, second = (
+            bool(LONGITUDE.search(name)) - bool(LATITUDE.search(name)) for name in map(str, names)
+        )
+        return Haversine(longitude_first=first > second)
+
+    def width(self, features: int) -> int:
         return 3
 
     def check(self, points: Floats, names: Sequence[Hashable], first_row: int | None) -> None:
-        for j, (what, limit) in enumerate([("latitude", 90), ("longitude", 360)]):
+        for j, what, limit in zip(self._order, ("latitude", "longitude"), (90, 360), strict=True):
             if (past := abs(points[:, j]) > limit).any():
                 row = int(past.argmax())
                 raise ValueError(
@@ -86,7 +113,7 @@ class Haversine(Euclidean):
                 )
 
     def inside(self, points: Floats) -> Floats:
-        latitude, longitude = np.radians(points.T)
+        latitude, longitude = np.radians(points.T[self._order])
         across = np.cos(latitude)
         return EARTH_RADIUS * np.column_stack(
             [across * np.cos(longitude), across * np.sin(longitude), np.sin(latitude)]
@@ -94,10 +121,15 @@ class Haversine(Euclidean):
 
     def outside(self, centers: Floats) -> Floats:
         x, y, z = centers.T
-        return np.degrees(np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)]))
+        angles = np.column_stack([np.arctan2(z, np.hypot(x, y)), np.arctan2(y, x)])
+        return np.degrees(angles[:, self._order])
 
-    def differences(self, places: Floats, middle: Floats) -> Floats:
-        return (places - middle + 180) % 360 - 180
+    def differences(self, a: Floats, b: Floats) -> Floats:
+        return (self.outside(a) - self.outside(b) + 180) % 360 - 180
+
+    def partial(self, values: Floats) -> tuple[Floats, Floats]:
+        angles = np.radians(values)
+        return super().partial(np.c_[np.cos(angles), np.sin(angles)])
 
     def chord(self, distance: float) -> float:
         return 2 * EARTH_RADIUS * sin(min(distance / EARTH_RADIUS, pi) / 2)

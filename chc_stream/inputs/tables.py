@@ -1,101 +1,68 @@
 """The containers that rows come in, behind one face. Names are never dropped on the way."""
 
-from collections.abc import Hashable, Iterable, Sequence, Set, Sized
-from typing import Any, Protocol
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Set, Sized
+from typing import Any, NamedTuple, cast
 
 import narwhals as nw
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import sparray, spmatrix
+
+from chc_stream.inputs.cells import PLAIN, cells_of
+from chc_stream.inputs.features import category_name
 
 # Attributes by which a table, or one of its rows, shows that it has names.
 NAMED_TABLE = frozenset(["columns", "column_names", "schema", "coords"])
 NAMED_ROW = ("keys", "_fields")
-# Types that reach NumPy unchanged, with a null as NaN or None. A dictionary's null may not.
-PLAIN = frozenset([
-    nw.Boolean, nw.Float32, nw.Float64, nw.Int8, nw.Int16, nw.Int32, nw.Int64,
-    nw.UInt8, nw.UInt16, nw.UInt32, nw.UInt64,
-])  # fmt: skip
 
 
-class Table(Protocol):
-    """Unchecked cells. `names` is `None` if the columns have only an order."""
+class Table(NamedTuple):
+    """Unchecked cells. Each function takes a slice of the rows."""
 
-    shape: tuple[int, int]
-    names: Sequence[Hashable] | None
-
-    def block(self, rows: slice) -> NDArray[Any] | None:
-        """Return these rows as one array, if that is quick and changes no cell's meaning."""
-
-    def columns(self, rows: slice) -> Iterable[Any]:
-        """Return these rows as an array or a list for each column."""
+    shape: tuple[int, ...]
+    names: Sequence[Hashable] | None  # `None` if the columns have only an order
+    columns: Callable[[slice], Iterable[Any]]  # gives an array or a list for each
+    block: Callable[[slice], NDArray[Any] | None] = lambda _: None  # one array, if that is quick
+    frame: nw.DataFrame[Any] | None = None
 
 
-class Frame(Table):
-    """A data frame in memory."""
-
-    def __init__(self, frame: nw.DataFrame[Any]) -> None:
-        self.frame, self.shape, self.names = frame, frame.shape, frame.columns
-        self._plain = PLAIN.issuperset(map(type, frame.schema.dtypes()))
-
-    def block(self, rows: slice) -> NDArray[Any] | None:
-        if not self._plain:
-            return None
-        try:
-            return np.asarray(self.frame[rows], float)
-        except (TypeError, ValueError):  # a null that has no float
-            return None
-
-    def columns(self, rows: slice) -> Iterable[Any]:
-        return map(cells_of, self.frame[rows].iter_columns())
-
-
-class Array(Table):
-    """An array of two dimensions, perhaps masked."""
-
-    def __init__(self, array: NDArray[Any]) -> None:
-        self._array, self.shape, self.names = array, (len(array), array.shape[1]), None
-
-    def block(self, rows: slice) -> NDArray[Any]:
-        return self._array[rows]
-
-    def columns(self, rows: slice) -> Iterable[Any]:
-        return self._array[rows].T
+def as_table(X: Any, categories: Mapping[str, Sequence[str]]) -> Table:
+    """Recognise a container. One with names that cannot be read is refused."""
+    if isinstance(X, list | tuple):
+        return _of_rows(X)
+    if isinstance(X, sparray | spmatrix):
+        matrix: Any = cast(Any, X).tocsr()
+        return _of_array(matrix.shape, lambda rows: matrix[rows].toarray())
+    if not isinstance(X, np.ndarray):
+        if hasattr(type(X), "__dask_graph__"):
+            X = X.compute()
+        if (frame := _as_frame(X)) is not None:
+            return _of_frame(frame, categories)
+    array = X if np.ma.isMaskedArray(X) else np.asarray(X)
+    if array.ndim == 1 and (fields := array.dtype.names):
+        if nested := [field for field in fields if array[field].ndim != 1]:
+            raise ValueError(f"feature {nested[0]!r} has more than one value in a row")
+        shape = len(array), len(fields)
+        return Table(shape, fields, lambda rows: (array[field][rows] for field in fields))
+    if array.ndim != 2:
+        raise ValueError(
+            "X must be a data frame, or have a row for each point and a column for each "
+            f"feature; got {type(X).__name__} with {array.ndim} dimensions"
+        )
+    return _of_array(array.shape, array.__getitem__)
 
 
-class Records(Table):
-    """A structured array, whose fields are the columns."""
-
-    def __init__(self, array: NDArray[Any], fields: Sequence[str]) -> None:
-        self._columns = [array[field] for field in fields]
-        self.shape, self.names = (len(array), len(fields)), fields
-        for field, column in zip(fields, self._columns, strict=True):
-            if column.ndim != 1:
-                raise ValueError(f"feature {field!r} has more than one value in a row")
-
-    def block(self, rows: slice) -> None:
-        return None
-
-    def columns(self, rows: slice) -> Iterable[Any]:
-        return (column[rows] for column in self._columns)
+def _of_array(shape: tuple[int, ...], block: Callable[[slice], NDArray[Any]]) -> Table:
+    return Table(shape, None, lambda rows: block(rows).T, block)
 
 
-class Rows(Table):
-    """A list of sequences."""
-
-    def __init__(self, rows: Sequence[Any]) -> None:
-        self._rows, self.names = rows, None
-        for i, row in enumerate(rows):
-            if type(row) not in (list, tuple):
-                _check_row(i, row)
-            if len(row) != len(rows[0]):
-                raise ValueError(f"row {i} has {len(row)} values, not {len(rows[0])}")
-        self.shape = len(rows), len(rows[0]) if rows else 0
-
-    def block(self, rows: slice) -> None:
-        return None
-
-    def columns(self, rows: slice) -> Iterable[Any]:
-        return zip(*self._rows[rows], strict=True)
+def _of_rows(X: Sequence[Any]) -> Table:
+    for i, row in enumerate(X):
+        if type(row) not in (list, tuple):
+            _check_row(i, row)
+        if len(row) != len(X[0]):
+            raise ValueError(f"row {i} has {len(row)} values, not {len(X[0])}")
+    return Table((len(X), len(X[0]) if X else 0), None, lambda rows: zip(*X[rows], strict=True))
 
 
 def _check_row(i: int, row: Any) -> None:
@@ -109,34 +76,23 @@ def _check_row(i: int, row: Any) -> None:
         raise ValueError(f"row {i} is {row!r}, not a sequence of numbers")
 
 
-def cells_of(column: Any) -> Any:
-    """Return a series or the like as an array or a list, in which a null is no number."""
-    if isinstance(column, list | tuple):
-        return column
-    series = nw.from_native(column, series_only=True, pass_through=True)
-    if not isinstance(series, nw.Series):
-        return np.asanyarray(column)
-    return series.to_numpy() if type(series.dtype) in PLAIN else series.to_list()
+def _of_frame(frame: nw.DataFrame[Any], categories: Mapping[str, Sequence[str]]) -> Table:
+    for name in categories.keys() & frame.columns:
+        text = nw.col(name).cast(nw.String).str.strip_chars()
+        flags = {category_name(name, v): (text == v).fill_null(False) for v in categories[name]}
+        frame = frame.with_columns(**flags).drop(name)
+    is_plain = PLAIN.issuperset(map(type, frame.schema.dtypes()))
 
+    def block(rows: slice) -> NDArray[Any] | None:
+        try:
+            return np.asarray(frame[rows], float) if is_plain else None
+        except (TypeError, ValueError):  # a null that has no float
+            return None
 
-def as_table(X: Any) -> Table:
-    """Recognise a container. One with names that cannot be read is refused."""
-    if isinstance(X, list | tuple):
-        return Rows(X)
-    if not isinstance(X, np.ndarray):
-        if hasattr(type(X), "__dask_graph__"):
-            X = X.compute()
-        if (frame := _as_frame(X)) is not None:
-            return Frame(frame)
-    array = X if np.ma.isMaskedArray(X) else np.asarray(X)
-    if array.ndim == 1 and array.dtype.names:
-        return Records(array, array.dtype.names)
-    if array.ndim != 2:
-        raise ValueError(
-            "X must be a data frame, or have a row for each point and a column for each "
-            f"feature; got {type(X).__name__} with {array.ndim} dimensions"
-        )
-    return Array(array)
+    def columns(rows: slice) -> Iterable[Any]:
+        return map(cells_of, frame[rows].iter_columns())
+
+    return Table(frame.shape, frame.columns, columns, block, frame)
 
 
 def _as_frame(X: Any) -> nw.DataFrame[Any] | None:

@@ -47,6 +47,10 @@ def many_times(t: Any, size: int) -> tuple[Floats, Kind | None]:
     if not hasattr(t, "__len__") or isinstance(t, str):
         seconds, kind = one_time(t)
         return np.broadcast_to(seconds, size), kind
+    if hasattr(t, "to_pylist") and t.null_count:  # on its way to NumPy, Arrow may fill a null in
+        t = t.to_pylist()
+    elif np.ma.is_masked(t):
+        t = t.tolist()
     # A column with a zone would lose it, or become objects, on its way to NumPy.
     of_column = getattr(t, "dtype", getattr(t, "type", None))
     zoned = getattr(of_column, "tz", None) or getattr(of_column, "time_zone", None)

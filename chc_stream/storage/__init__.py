@@ -5,27 +5,18 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
 
-from chc_stream.files import replacing
 from chc_stream.state import State
 from chc_stream.storage import checks, migration
-from chc_stream.storage.layout import (
-    FORMAT,
-    VERSION,
-    Saved,
-    flattened,
-    parameters_of,
-    rebuilt,
-    space_of,
-)
+from chc_stream.storage.layout import FORMAT, VERSION, Saved, flatten, parameters_of, rebuild
 
 __all__ = [
     "FORMAT", "VERSION", "ModelFileError", "Saved",
-    "flattened", "parameters_of", "reading", "require_known", "restored", "write",
+    "flatten", "parameters_of", "reading", "require_known", "restore", "write",
 ]  # fmt: skip
 
 
@@ -41,17 +32,17 @@ def require_known(saved: Saved) -> None:
         )
 
 
-def restored(saved: Saved, empty: State) -> State:
+def restore(saved: Saved, empty: State) -> State:
     """Fill the empty state that the saved parameters give."""
-    version = saved["header"]["version"]
+    version, readable = saved["header"]["version"], empty
     if version == 1:
-        saved = migration.from_version_1(saved)
+        saved, readable = migration.from_version_1(saved, empty)
     if version < VERSION:
-        saved = migration.from_version_3(saved, space_of(saved, empty).width)
-    if fault := next(checks.faults(saved, empty), None):
+        saved = migration.from_version_3(saved)
+    if fault := next(checks.faults(saved, readable), None):
         raise ModelFileError(f"the model is damaged: its {fault} do not fit the rest")
-    state = rebuilt(saved, empty)
-    return migration.resumed(state, saved) if version < VERSION else state
+    state = rebuild(saved, readable)
+    return migration.finish(state, saved, empty) if version < VERSION else state
 
 
 def _plain(name: Any) -> Any:
@@ -60,10 +51,9 @@ def _plain(name: Any) -> Any:
     raise ValueError(f"feature {name!r} cannot be saved: use text, numbers or tuples as names")
 
 
-def write(saved: Saved, path: str | os.PathLike[str]) -> None:
+def write(saved: Saved, file: BinaryIO) -> None:
     header = np.frombuffer(json.dumps(saved["header"], default=_plain).encode(), np.uint8)
-    with replacing(path) as file:
-        np.savez_compressed(file, **{**saved, "header": header})
+    np.savez_compressed(file, **{**saved, "header": header})
 
 
 @contextmanager
@@ -72,7 +62,9 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Saved]:
     with open(path, "rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            if archive.zip.testzip():  # NumPy may stop reading before a checksum is due
+            if (
+                archive.zip and archive.zip.testzip()
+            ):  # NumPy may stop reading before a checksum is due
                 raise ValueError("a checksum is wrong")
             saved = dict(archive)
             saved["header"] = json.loads(saved["header"].tobytes())

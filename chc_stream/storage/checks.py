@@ -1,78 +1,66 @@
 """Whether the parts of a saved model agree with each other. One that does not could hang."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
+from chc_stream.settings import LARGEST_CAP
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved, space_of
-from chc_stream.summary.folding import OPENS, Folding
 
-WIDE = ("leaders", "offsets", "points", "centers")
-WHOLE = ("ids", "labels", "x", "y", "owners")
+WIDE = ("leaders", "offsets", "points", "centers", "arrivals")
+WHOLE = ("ids", "examples", "labels", "owners", "x", "y")
+POSITIVE = ("weights", "counts", "scales")
+NOT_NEGATIVE = ("examples", "radii", "variances", "reaches", "shifts")
 
 
-def _misshapen(saved: Saved, width: int) -> Iterator[str]:
-    for group, names in ARRAYS.items():
-        size = len(saved[f"{group}_{names[0]}"])
-        for name in (*names, "owners") if group == "window" else names:
-            array = saved[f"{group}_{name}"]
-            shape = (size, width) if name in WIDE else (size, 2) if "seen" in name else (size,)
-            if len(array) != size or (size and array.shape != shape):
-                yield f"{group}_{name}"
-            elif size:
-                known = array[:, 0] if "seen" in name else array  # a time may be NaN
-                if (
-                    array.dtype != (np.int64 if name in WHOLE else np.float64)
-                    or (name != "times" and np.isnan(known).any())
-                    or (name != "reaches" and np.isinf(array).any())
-                    or (name in ("counts", "sizes", "scales") and array.min() <= 0)
-                    or (group == "window" and name == "weights" and array.min() <= 0)
-                ):
-                    yield f"{group}_{name}"
+def _is_sound(name: str, array: Any, size: int, width: int) -> bool:
+    if not size:
+        return not len(array)
+    shape = (size, width) if name in WIDE else (size, 2) if "seen" in name else (size,)
+    return bool(
+        array.shape == shape
+        and array.dtype == (np.int64 if name in WHOLE else np.float64)
+        and (name == "times" or not np.isnan(array[:, 0] if "seen" in name else array).any())
+        and (name == "reaches" or not np.isinf(array).any())
+        and (name not in POSITIVE or array.min() > 0)
+        and (name not in NOT_NEGATIVE or array.min() >= 0)
+    )
 
 
 def faults(saved: Saved, empty: State) -> Iterator[str]:
     """Name the parts that do not fit. Only the first can be trusted."""
-    header, space = saved["header"], space_of(saved, empty)
-    yield from _misshapen(saved, space.width)
-    x, y, owners = saved["links_x"], saved["links_y"], saved["window_owners"]
-    settled, n_seen, labels = len(saved["table_ids"]), header["now"][0], saved["clusters_labels"]
-    moments = [header[name][0] for name in ("settled_at", "labelled_at")]
-    counts = [*moments, n_seen]
-    counts += [header[name] for name in ("next_checkpoint", "next_choice", "rest_until", "cap")]
-    arrivals = saved["arrivals"]
-    opened = np.unique(owners[owners >= settled])
-    led = (owners >= 0).all() and (opened == settled + np.arange(len(opened))).all()
-    largest_cap, taken = empty.summary.cap, saved["taken"]
-    if isinstance(empty.summary, Folding):
-        largest_cap = empty.summary.largest_cap
-        if header["version"] > 1:
-            led, opened = not len(opened) and (owners >= OPENS).all(), owners[owners == OPENS]
-            tallied = len(taken) == settled + 1 and taken[OPENS] == len(opened) and taken.min() >= 0
-            led = led and (tallied if len(owners) else not len(taken))
+    header, space = saved["header"], space_of(saved, empty.space)
+    parts = ARRAYS | {"window": (*ARRAYS["window"], "owners")}
+    if "links_x" in saved:
+        parts["links"] = "x", "y", "weights"
+    for part, names in parts.items():
+        size = len(saved[f"{part}_{names[0]}"])
+        for name in names:
+            if not _is_sound(name, saved[f"{part}_{name}"], size, space.width):
+                yield f"{part}_{name}"
+
+    n_seen, flushed_at, labelled_at = (header[at][0] for at in ("now", "flushed_at", "labelled_at"))
+    plans = [header[name] for name in ("next_checkpoint", "next_choice", "earliest_choice", "cap")]
+    size, waiting = len(saved["table_ids"]), len(saved["window_owners"])
+    labels, arrivals = saved["clusters_labels"], saved["arrivals"]
     holds = {
-        "counts": all(type(count) is int for count in counts)
-        and 0 <= min(moments) <= max(moments) <= n_seen == moments[0] + len(owners)
-        and n_seen < header["next_checkpoint"] <= n_seen + empty.summary.stride,
-        "links": ((x >= 0) & (x < y) & (y < settled)).all(),
-        "owners": led,
-        "sub-clusters": bool(n_seen) <= settled + len(opened) <= min(header["cap"], n_seen)
-        and empty.summary.cap <= header["cap"] <= largest_cap,
+        "counts": all(type(count) is int for count in (n_seen, flushed_at, labelled_at, *plans))
+        and 0 <= labelled_at <= n_seen == flushed_at + waiting
+        and n_seen < header["next_checkpoint"] <= n_seen + empty.summary.flush_interval,
+        "sub-clusters": bool(flushed_at) <= size <= min(header["cap"], flushed_at)
+        and empty.summary.cap <= header["cap"] <= LARGEST_CAP,
         "ids": all(
             (np.diff(np.r_[-1, saved[name], header["next_id"] + more]) > 0).all()
-            for name, more in (("table_ids", 0), ("clusters_ids", len(opened)))
+            for name, more in (("table_ids", 0), ("clusters_ids", waiting))
         ),
         "labels": ((labels >= -1) & (labels < header["next_label"])).all(),
-        "distances": all(
-            (saved[name] >= 0).all()
-            for name in ("table_radii", "table_variances", "clusters_reaches", "clusters_variances")
-        )
-        and header["margin"] >= 1,
-        "arrivals": arrivals.shape == (len(arrivals), space.width)
-        and arrivals.dtype == np.float64
-        and np.isfinite(arrivals).all()
-        and len(arrivals) <= (n_seen - moments[1]) * bool(len(labels)),
-        "scales": len(saved["scaling_scales"]) == (space.width if space.scaling else 0),
+        "arrivals": _is_sound("arrivals", arrivals, len(arrivals), space.width)
+        and arrivals.shape[1:] == (space.width,)
+        and len(arrivals) <= (n_seen - labelled_at) * bool(len(labels))
+        and min(header["margin"], header["dimension"]) > 0,
+        "scales": len(saved["scaling_scales"]) == (space.width if space.scaling else 0)
+        and len(saved["preparation_scales"]) in (0, space.width),
     }
     yield from (part for part, fits in holds.items() if not fits)

@@ -5,24 +5,32 @@ from dataclasses import replace
 import numpy as np
 
 from chc_stream.arrays import padded
-from chc_stream.choice import Constraints, choose
+from chc_stream.choice import Constraints, cluster
 from chc_stream.identity import Clusters
+from chc_stream.paper_rule import PaperSummary
+from chc_stream.predictor import Predictor
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved
-from chc_stream.summary.fixed import FixedRadius
-from chc_stream.summary.folding import Folding
 from chc_stream.summary.sub_clusters import NEW
-from chc_stream.view import View
 
 
-def from_version_1(old: Saved) -> Saved:
-    """Rename the parts, and supply those that version 1 lacked."""
+def from_version_1(old: Saved, empty: State) -> tuple[Saved, State]:
+    """Rename the parts, and supply those that version 1 lacked.
+
+    It had one radius for all leaders even without `eps`, so return a state that can read that.
+    """
     header, ids, owners = old["header"], old["table_ids"], old["window_owners"]
     n_seen, parameters, no_time = header["n_seen"], header["parameters"], np.full(len(ids), np.nan)
     centers = old["ledger_centers"]
     if parameters["sparse"]:  # it may have widened since the last commit
         centers = padded(centers, old["table_leaders"].shape[1])
-    return {
+    if parameters["eps"] is None:
+        common = {name: getattr(empty.summary, name) for name in ("cap", "window_size", "fading")}
+        summary = PaperSummary(
+            **common, flushed=empty.summary.flushed, eps=header["radius"], reach=0
+        )
+        empty = replace(empty, summary=summary)
+    new = {
         **{f"scaling_{name}": np.empty(0) for name in ARRAYS["scaling"]},
         **{name.replace("ledger", "clusters"): array for name, array in old.items()},
         "header": {
@@ -41,45 +49,53 @@ def from_version_1(old: Saved) -> Saved:
         "table_last_seen": np.c_[old["table_last_seen"], no_time],
         "window_times": np.full(len(owners), np.nan),
         "clusters_centers": centers,
-        "taken": owners[:0],
         "used": owners[:0],
     }
+    return new, empty
 
 
-def from_version_3(old: Saved, width: int) -> Saved:
-    """Supply the parts that came with version 4. `resumed` gives them their values."""
+def from_version_3(old: Saved) -> Saved:
+    """Rename the parts, and supply those that came with version 4. `finish` completes them."""
     header = old["header"]
-    next_label = max(header["next_label"], int(old["used"].max(initial=-1)) + 1)
-    new = {"next_choice": 1, "rest_until": 0, "margin": 1.0, "next_label": next_label}
+    # Version 1 did not record a first member, and merging moved the place of the last.
+    examples = old["table_last_seen" if header["version"] == 1 else "table_first_seen"][:, 0] - 1
+    new = {
+        "categories": {},
+        "longitude_first": False,
+        "flushed_at": header["settled_at"],
+        "next_choice": 1,
+        "earliest_choice": 0,
+        "margin": 1.0,
+        "dimension": 1.0,
+        "next_label": max(header["next_label"], int(old["used"].max(initial=-1)) + 1),
+    }
     return {
         **old,
+        **{f"preparation_{name}": np.empty(0) for name in ARRAYS["preparation"]},
         "header": header | new,
+        "table_weights": old["table_counts"],
+        "table_counts": old["table_sizes"],
+        "table_examples": examples.clip(0, header["now"][0]).astype(np.int64),
+        "clusters_weights": old["clusters_counts"],
         "clusters_variances": np.zeros(len(old["clusters_ids"])),
-        "arrivals": np.empty((0, width)),
+        "arrivals": np.empty((0, old["table_leaders"].shape[1])),
+        "n_retired": header["n_evicted"],
     }
 
 
-def resumed(state: State, saved: Saved) -> State:
-    """Finish the migration, where it needs the summary at work."""
-    version, given = saved["header"]["version"], saved["header"]["parameters"]
-    if version == 1 and isinstance(state.summary, Folding) and state.summary.window:
-        state = replace(state, summary=_settled_by_one_radius(state.summary))
+def finish(state: State, saved: Saved, empty: State) -> State:
+    """Do the part of a migration that needs the summary at work."""
+    version, given, old = saved["header"]["version"], saved["header"]["parameters"], state.summary
+    if version == 1 and given["eps"] is None:
+        next_id = old.next_id + len(old.table) - len(old.flushed)
+        summary = replace(empty.summary, flushed=old.table, next_id=next_id)
+        summary = replace(summary, now=old.now, flushed_at=old.now)
+        state = replace(state, summary=summary)
     if not state.n_seen or None not in (given["eps"], given["threshold"]):
         return state
     eps = state.space.metric.chord(given["eps"] or 0)
     constraints = Constraints(given["k"], given["threshold"], given["reach"], eps)
     return _with_shown_labels(state, constraints, by_first_point=version > 1)
-
-
-def _settled_by_one_radius(summary: Folding) -> Folding:
-    """Version 1 had one radius for all, so its window reads as that of a fixed radius."""
-    table = FixedRadius(
-        cap=summary.cap, window_size=summary.window_size, fading=summary.fading,
-        settled=summary.settled, settled_at=summary.settled_at, window=summary.window,
-        now=summary.now, next_id=summary.next_id, eps=summary.radius, reach=0,
-    ).table  # fmt: skip
-    next_id = summary.next_id + len(table) - len(summary.settled)
-    return replace(summary, settled=table, settled_at=summary.now, window=(), next_id=next_id)
 
 
 def _named_in(clusters: Clusters) -> set[int]:
@@ -93,11 +109,13 @@ def _with_shown_labels(state: State, constraints: Constraints, by_first_point: b
     number in version 1, and later under the place of their first point.
     """
     known, table = state.clusters, state.summary.table
-    labels, next_label = View(state).labels_of(table), known.next_label
-    groups, reaches, margin = choose(table, constraints, np.where(labels < 0, NEW, labels))
+    labels, next_label = Predictor(state).labels_of(table), known.next_label
+    groups, reaches, margin, dimension = cluster(
+        table, constraints, np.where(labels < 0, NEW, labels)
+    )
     for group in range(groups.max() + 1):
         rows = groups == group
-        if np.average(labels[rows] < 0, weights=table.counts[rows]) > 0.5:
+        if np.average(labels[rows] < 0, weights=table.weights[rows]) > 0.5:
             first = int(table.first_seen[rows & (labels < 0), 0].min()) - 1
             # An ended label is in the events, unless a thousand have come since.
             is_free = by_first_point and first not in {*labels.tolist(), *_named_in(known)}
@@ -110,5 +128,5 @@ def _with_shown_labels(state: State, constraints: Constraints, by_first_point: b
     reaches[now] = np.maximum(reaches[now], known.reaches[then])
     # Any place in the stream may have been shown as a label.
     next_label = int(max(next_label, state.n_seen * by_first_point))
-    clusters = replace(known, margin=margin, next_label=next_label)
-    return replace(state, clusters=clusters.moved(state.summary.now, table, labels, reaches))
+    clusters = replace(known, margin=margin, dimension=dimension, next_label=next_label)
+    return replace(state, clusters=clusters.on_table(state.summary.now, table, labels, reaches))

@@ -1,4 +1,4 @@
-"""Level 1 on a stream: which leader a point follows."""
+"""The search for a point's leader under the paper's rule."""
 
 from collections.abc import Sequence
 from itertools import product
@@ -14,11 +14,11 @@ CROWDED = 40  # past this many leaders in a cell, the index is faster
 
 
 class Leaders:
-    """Fixed points. A point follows the first that is nearer than `radius`, as in the paper."""
+    """Does what `chc_ref.leaders.find_leader` does, for one point or for many."""
 
     def __init__(self, positions: Floats, radius: float) -> None:
         self.index, self.radius = Index(positions), radius
-        # With few features, one dict lookup finds the only leaders worth measuring.
+        # A spatial hash: with few features, one lookup finds the only leaders worth measuring.
         self._cells: dict[tuple[float, ...], list[tuple[int, tuple[float, ...]]]] = {}
         self._middle = self.index.width // 2  # a key is the first, middle and last coordinate
         self._filed = 0
@@ -59,15 +59,3 @@ class Leaders:
         if not len(self):
             return np.full(len(points), -1)
         return self.index.first_within(points, self.radius)
-
-    def find_or_open_many(self, points: Floats, cap: int) -> Ints:
-        """Return each point's leader, itself if it has none. Stop where that would pass `cap`."""
-        owners = self.find_many(points)
-        for i in np.flatnonzero(owners < 0).tolist():
-            point = points[i].tolist()
-            if (owner := self.find(point, len(self))) < 0:
-                if (owner := len(self)) >= cap:
-                    return owners[:i]
-                self.index.add(point)
-            owners[i] = owner
-        return owners

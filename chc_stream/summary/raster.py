@@ -4,7 +4,7 @@ import numpy as np
 from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
-from chc_stream.arrays import Bools, Floats, Ints, distinct
+from chc_stream.arrays import Bools, Floats, Ints
 
 MOST_CELLS = 1 << 18
 MARGIN = 1 + 1e-9
@@ -40,7 +40,7 @@ class Raster:
             to_new = cdist(np.asarray(tree.data)[self._size :], self._middles(filled)).min(axis=0)
             self._clear[filled[to_new < self._clear[filled]]] = 0
             self._size = tree.n
-        empty = distinct(cells[self._clear[cells] == 0])
+        empty = np.unique(cells[self._clear[cells] == 0])
         if len(empty):
             distances, found = map(
                 np.asarray, tree.query(self._middles(empty), len(self._listed) + 1)

@@ -1,8 +1,8 @@
 """Exact neighbour searches.
 
-A k-d tree or a raster (few features) or one matrix product (many) answers fast, but with
-rounding. Whatever they leave in doubt is decided by `math.dist`, as in the
-reference, so no answer depends on the route taken.
+A k-d tree or a lookup grid (few features) or one matrix product (many) answers fast, but with
+rounding. Each says which answers are sure. The others are decided by `math.dist`, as in the
+reference, so no answer depends on the method.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,9 +19,6 @@ from chc_stream.summary.product import NARROW, Product
 from chc_stream.summary.raster import Raster
 
 TREE_WIDTH, FEW = 5, 300  # with more features, or fewer targets, the product is faster
-SINGLE_WIDTH = 1000  # with more features, single precision leaves too much in doubt
-HANDFUL = 4  # so few points in doubt are measured directly, and not by a finer product
-SHARP = 1e6  # a square this many times its rounding error is as good as exact
 CLOSE = 1e-12  # distances that differ by less than this share may be equal
 
 
@@ -46,15 +43,10 @@ class Index:
         self.size, self.width = targets.shape
         self._targets = targets
         self._searched = 0  # a raster repays its making only after many points
-        self._single_will_do = self.repays_single  # for one point, until it leaves much in doubt
 
     @property
     def targets(self) -> Floats:
         return self._targets[: self.size]
-
-    @property
-    def repays_single(self) -> bool:
-        return NARROW < self.width <= SINGLE_WIDTH and self.size > FEW
 
     @cached_property
     def _double(self) -> Product:
@@ -85,70 +77,42 @@ class Index:
 
     def add(self, point: Sequence[float]) -> None:
         if self.size == len(self._targets):
-            self._targets = np.pad(self._targets, ((0, self.size + 16), (0, 0)))
+            self._targets = np.concatenate([self._targets, np.zeros((self.size + 16, self.width))])
         self._targets[self.size] = point
         self.size += 1
         if "_double" in self.__dict__:
             self._double.add(self.targets[-1])
-        if "_single" in self.__dict__:
-            self._single.add(self.targets[-1])
-        self.__dict__.pop("tree", None)
+        for outdated in "tree", "_single":
+            self.__dict__.pop(outdated, None)
 
     def distance(self, point: Sequence[float], row: int) -> float:
         return dist(point, self._targets[row].tolist())
 
     def nearest_one(self, point: Sequence[float]) -> tuple[int, float]:
         """Return what `nearest` would for one point, and the distance."""
-        product = self._single if self._single_will_do else self._double
-        scores, norm = product.scores_one(point)
+        scores, norm = self._double.scores_one(point)
         best = int(scores.argmin())
         least, scores[best] = scores.item(best), inf
-        bound = least + product.slack(norm, least)
+        bound = least + self._double.error(norm, least)
         if scores.item(scores.argmin()) <= bound:
             close = sorted([best, *np.flatnonzero(scores <= bound).tolist()])
-            if self._single_will_do and len(close) > HANDFUL:
-                self._single_will_do = False
-                return self.nearest_one(point)
             best = min(close, key=partial(self.distance, point))
         return best, self.distance(point, best)
 
     def first_one_within(self, point: Sequence[float], radius: float) -> int:
         """Return what `first_within` would for one point."""
-        product = self._double
-        scores, norm = product.scores_one(point)
+        scores, norm = self._double.scores_one(point)
         bound = radius * radius - norm
-        slack = product.slack(norm, bound)
-        possible, row = (scores <= bound + slack).tobytes(), -1
+        error = self._double.error(norm, bound)
+        possible, row = (scores <= bound + error).tobytes(), -1  # bytes are the quickest to search
         while (row := possible.find(1, row + 1)) >= 0:
-            if scores.item(row) < bound - slack or self.distance(point, row) < radius:
+            if scores.item(row) < bound - error or self.distance(point, row) < radius:
                 break
         return row
 
     def _blocks(self, n_points: int) -> Iterator[slice]:
         """A narrow product is fastest within the cache, and a wide one on many points."""
         return blocks(n_points, self.size * 2 if self.width <= NARROW else self.size // 4)
-
-    def ranked_distances(self, points: Floats, rank: int) -> Floats:
-        """Measure, up to rounding, from each point to the target that has `rank` nearer ones."""
-        found = np.empty(len(points))
-        for block in blocks(len(points), self.size):
-            scores, norms = self._double.scores(points[block])
-            scores.partition(rank)
-            found[block] = squares = scores[:, rank] + norms
-            blurred = block.start + np.flatnonzero(
-                squares <= SHARP * self._double.slack(norms, squares)
-            )
-            exact = cdist(points[blurred], self.targets, "sqeuclidean")
-            found[blurred] = np.partition(exact, rank)[:, rank]
-        return np.sqrt(found)
-
-    def ranked_distance(self, point: Sequence[float], rank: int) -> float:
-        """Return what `ranked_distances` would for one point."""
-        scores, norm = self._double.scores_one(point)
-        scores.partition(rank)
-        if (square := scores.item(rank) + norm) > SHARP * self._double.slack(norm, square):
-            return square**0.5
-        return float(self.ranked_distances(np.array([point], float), rank)[0])
 
     def _correct(self, distances: Floats, close: Bools, points: Floats) -> None:
         rows, columns = close.nonzero()
@@ -158,8 +122,7 @@ class Index:
         """Find each point's nearest target, leaving out its entry in `skip`."""
         self._searched += len(points)
         if self.width > TREE_WIDTH or self.size <= FEW or self.size * len(points) <= BLOCK_CELLS:
-            single = TREE_WIDTH < self.width <= SINGLE_WIDTH
-            found, sure = self._nearest_by_product(points, skip, single)
+            found, sure = self._nearest_by_product(points, skip, single=self.width > TREE_WIDTH)
         elif self.width <= 3 and skip is None and self._searched > 10 * self.size:
             found, sure = self._nearest_by_raster(points)
         else:
@@ -207,8 +170,8 @@ class Index:
             best = starts + scores.argmin(axis=1, out=found[block])
             least[block], flat[best] = flat[best], np.inf
             second[block] = np.minimum.reduceat(flat, starts)  # faster than `min` by row
-        sure = second > least + product.slack(norms, least)
-        if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
+        sure = second > least + product.error(norms, least)
+        if single and len(rest := np.flatnonzero(~sure)):
             rest_skip = None if skip is None else skip[rest]
             found[rest], sure[rest] = self._nearest_by_product(points[rest], rest_skip, False)
         return found, sure
@@ -218,7 +181,7 @@ class Index:
         if self.width <= 3 and self.size > FEW:
             found, sure = self._first_by_tree(points, radius)
         else:
-            found, sure = self._first_by_product(points, radius, self.repays_single)
+            found, sure = self._first_by_product(points, radius)
         doubtful = np.flatnonzero(~sure)
         for block in blocks(len(doubtful), self.size):
             rows = doubtful[block]
@@ -238,19 +201,15 @@ class Index:
         clear = (distances[rows, first] < radius * (1 - CLOSE)) & (found[:, -1] == self.size)
         return np.where(none, -1, found[rows, first]), none | clear
 
-    @np.errstate(over="ignore", invalid="ignore")
-    def _first_by_product(self, points: Floats, radius: float, single: bool) -> tuple[Ints, Bools]:
+    def _first_by_product(self, points: Floats, radius: float) -> tuple[Ints, Bools]:
         found, sure = np.empty(len(points), np.int64), np.empty(len(points), bool)
-        product = self.product(single)
         for block in self._blocks(len(points)):
-            scores, norms = product.scores(points[block])
+            scores, norms = self._double.scores(points[block])
             bound = radius * radius - norms
-            slack = product.slack(norms, bound)
-            beyond = scores > (bound + slack).astype(scores.dtype)[:, None]
+            error = self._double.error(norms, bound)
+            beyond = scores > (bound + error)[:, None]
             first = beyond.argmin(axis=1)
             at_first = np.arange(len(first)), first
-            none, inside = beyond[at_first], scores[at_first] < bound - slack
+            none, inside = beyond[at_first], scores[at_first] < bound - error
             found[block], sure[block] = np.where(none, -1, first), none | inside
-        if single and len(rest := np.flatnonzero(~sure)) > HANDFUL:
-            found[rest], sure[rest] = self._first_by_product(points[rest], radius, False)
         return found, sure

@@ -1,15 +1,16 @@
 """What both kinds of summary share: a table of sub-clusters, a window, and fading.
 
-A point is given to a leader as it arrives, and waits in the window. When the window
-settles, its points are added to their sub-clusters and forgotten. Since that happens at
-places which the points alone decide, the cut into batches cannot change even a rounding.
+A point is assigned to a sub-cluster as it arrives, and kept in the window. A flush adds the
+window's points to the table, and forgets them. Flushes come at places that the points alone
+decide, so the cut into batches cannot change even a rounding.
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf, nan
-from typing import ClassVar, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -18,12 +19,14 @@ from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import SubClusters
 
 IDLE_HALF_LIVES = 5
-LEAST_STRIDE = 32  # points
-MOST_PIECES = 8  # of a window, which is joined whenever it is read
+LEAST_INTERVAL = 32  # points between flushes, however short the half-life
+MOST_PIECES = 8  # of a window, which is concatenated whenever it is read
+
+Moment = tuple[int, float]  # a count of points, and the latest time or NaN
 
 
 @dataclass(frozen=True)
-class Rows:
+class WeightedPoints:
     """Points with their weights and times. A time is in seconds, or NaN."""
 
     points: Floats
@@ -33,73 +36,81 @@ class Rows:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def __getitem__(self, part: slice) -> "Rows":
-        return Rows(self.points[part], self.weights[part], self.times[part])
+    def __getitem__(self, part: slice) -> "WeightedPoints":
+        return WeightedPoints(self.points[part], self.weights[part], self.times[part])
 
 
 @dataclass(frozen=True)
 class Fading:
-    """How weight fades: by the count of points, or if `timed` by their times."""
+    """Exponential decay of weights: by the count of points, or if `timed` by their times."""
 
     half_life: float = inf
     timed: bool = False
 
-    def ages(self, seen: Floats, now: tuple[float, float]) -> Floats:
-        """Return how many half-lives ago each (place, time) was."""
+    def ages(self, moments: Floats, now: Moment) -> Floats:
+        """Return how many half-lives ago each moment was."""
         clock = int(self.timed)
         with np.errstate(over="ignore"):
-            return np.nan_to_num((now[clock] - seen[..., clock]) / self.half_life)
+            return np.fmax((now[clock] - moments[..., clock]) / self.half_life, 0)
 
-    def left(self, seen: Floats, now: tuple[float, float]) -> Floats:
-        """Return what is left of a weight. It never reaches 0."""
+    def decay(self, moments: Floats | Moment, now: Moment) -> Floats:
+        """Return the share of its weight that a point of each moment has left. It is never 0."""
+        moments = np.asarray(moments)
         if self.half_life == inf:
-            return np.ones(seen.shape[:-1])
-        return np.exp2(-np.minimum(self.ages(seen, now), 200))
+            return np.ones(moments.shape[:-1])
+        return np.exp2(-np.minimum(self.ages(moments, now), 200))
 
 
 @dataclass(frozen=True, kw_only=True)
 class Summary(ABC):
-    """Points in, sub-clusters and links out. Never changed in place."""
+    """Points in, sub-clusters and links out. Methods return a new summary."""
 
-    least_size: ClassVar[float] = 0.0  # in points: a sub-cluster that has faded to less retires
+    least_count: ClassVar[float] = 0.0  # a sub-cluster that has faded to fewer points retires
 
     cap: int
     window_size: int
     fading: Fading
-    settled: SubClusters
-    settled_at: tuple[int, float] = (0, nan)
-    window: tuple[tuple[Rows, Ints], ...] = ()  # with the row of each point's sub-cluster
-    now: tuple[int, float] = (0, nan)  # the count of points, and the latest time
+    flushed: SubClusters  # the table as it was at the last flush
+    flushed_at: Moment = (0, nan)
+    window: tuple[tuple[WeightedPoints, Ints], ...] = ()  # with each point's row, its "owner"
+    now: Moment = (0, nan)
     next_id: int = 0
 
     @abstractmethod
-    def _follow(self, points: Floats) -> tuple[Self, Ints]:
-        """Find the sub-cluster of as many of the first points as there is room for."""
+    def _assign(self, points: Floats) -> tuple[Self, Ints]:
+        """Find the owners of the first points, until the cap is reached."""
 
     @abstractmethod
-    def _with_newcomers(self, points: Floats, owners: Ints) -> tuple[SubClusters, Ints]:
+    def _with_new_leaders(self, points: Floats, owners: Ints) -> tuple[SubClusters, Ints]:
         """Add the sub-clusters that the window opened, still empty. Return each point's row."""
-
-    @abstractmethod
-    def with_room(self) -> Self:
-        """Settle, and get below the cap."""
 
     @abstractmethod
     def links(self) -> Links:
         """Return the links between the rows of `table`."""
 
     @abstractmethod
-    def restarted(self, table: SubClusters, new_rows: Ints | None = None) -> Self:
-        """Take this table as settled. The old row `i` is now `new_rows[i]`, or gone if -1."""
+    def make_room(self) -> Self:
+        """Flush, and get below the cap."""
 
     @abstractmethod
-    def of_shards(self, stacked: SubClusters, shards: "list[Summary]") -> Self:
+    def with_table(self, table: SubClusters, new_rows: Ints | None = None) -> Self:
+        """Replace the flushed table. The old row `i` is now `new_rows[i]`, or gone if -1."""
+
+    @abstractmethod
+    def merge_shards(self, stacked: SubClusters, shards: "list[Summary]") -> Self:
         """Fill this empty summary with the shards, whose tables are `stacked`."""
 
-    @property
     @abstractmethod
-    def radius(self) -> float:
-        """How far a typical leader reaches."""
+    def own_parts(self) -> dict[str, Any]:
+        """Return, for a saved file, the arrays that only this kind of summary has."""
+
+    @abstractmethod
+    def with_own_parts(self, parts: Mapping[str, Any]) -> Self:
+        """Undo `own_parts`, or raise a `ValueError` if they do not fit the rest."""
+
+    def warnings(self) -> Iterator[tuple[str, str]]:
+        """Yield the kind and the text of each warning about settings that do not suit the data."""
+        return iter(())
 
     @property
     def n_seen(self) -> int:
@@ -107,81 +118,83 @@ class Summary(ABC):
 
     @property
     def width(self) -> int:
-        return self.settled.leaders.shape[1]
+        return self.flushed.leaders.shape[1]
 
     @property
-    def stride(self) -> int:
-        """How often the window settles. What has faded must retire promptly."""
+    def flush_interval(self) -> int:
+        """Under fading it is shorter than the window, so that old sub-clusters retire promptly."""
         half_life = inf if self.fading.timed else self.fading.half_life
-        return int(min(self.window_size, max(half_life / 2, LEAST_STRIDE)))
+        return int(min(self.window_size, max(half_life / 2, LEAST_INTERVAL)))
 
-    def add(self, rows: Rows) -> Self:
-        """Take in some of the first rows, and at least one."""
-        summary, owners = self._follow(rows.points)
+    def add(self, new: WeightedPoints) -> Self:
+        """Put some of the first points in the window, and at least one."""
+        summary, owners = self._assign(new.points)
         if not len(owners):
-            return self.with_room().add(rows)
-        taken = rows[: len(owners)]
-        taken = Rows(taken.points.copy(), taken.weights.copy(), taken.times.copy())
-        now = self.n_seen + len(taken), float(np.fmax.reduce(taken.times, initial=self.now[1]))
-        earlier = self.window if len(self.window) < MOST_PIECES else (self.unsettled(),)
-        return replace(summary, window=(*earlier, (taken, owners)), now=now)
+            return self.make_room().add(new)
+        new = new[: len(owners)]
+        new = WeightedPoints(new.points.copy(), new.weights.copy(), new.times.copy())
+        now = self.n_seen + len(new), float(np.fmax.reduce(new.times, initial=self.now[1]))
+        earlier = self.window if len(self.window) < MOST_PIECES else (self.whole_window(),)
+        return replace(summary, window=(*earlier, (new, owners)), now=now)
 
-    def unsettled(self) -> tuple[Rows, Ints]:
-        """Return the window in one piece."""
-        nothing = Rows(np.empty((0, self.width)), np.empty(0), np.empty(0)), np.empty(0, np.int64)
-        parts = ((r.points, r.weights, r.times, owners) for r, owners in (nothing, *self.window))
-        points, weights, times, owners = map(np.concatenate, zip(*parts, strict=True))
-        return Rows(points, weights, times), owners
+    def whole_window(self) -> tuple[WeightedPoints, Ints]:
+        """Return the window's points and their owners, in one piece."""
+        if len(self.window) == 1:
+            return self.window[0]
+        nothing = np.empty((0, self.width)), np.empty(0), np.empty(0), np.empty(0, np.int64)
+        pieces = ((p.points, p.weights, p.times, owners) for p, owners in self.window)
+        points, weights, times, owners = map(np.concatenate, zip(nothing, *pieces, strict=True))
+        return WeightedPoints(points, weights, times), owners
 
-    def seen(self, rows: Rows) -> Floats:
-        """Return the place and time of each of the newest rows."""
-        return np.array([np.arange(self.n_seen - len(rows), self.n_seen) + 1, rows.times]).T
+    def moments(self, newest: WeightedPoints) -> Floats:
+        """Return the place in the stream, from 1, and the time of each of the newest points."""
+        return np.array([np.arange(self.n_seen - len(newest), self.n_seen) + 1, newest.times]).T
 
-    def left_since(self, then: tuple[int, float]) -> float:
-        return float(self.fading.left(np.array(then), self.now))
+    def decay_since(self, then: Moment) -> float:
+        return float(self.fading.decay(then, self.now))
 
     @cached_property
     def table(self) -> SubClusters:
-        """The sub-clusters as they are now, the window included."""
+        """The sub-clusters as they are now: the flushed ones, with the window's points added."""
         if not self.window:
-            return self.settled
-        rows, owners = self.unsettled()
-        table, owners = self._with_newcomers(rows.points, owners)
-        seen = self.seen(rows)
-        left = self.fading.left(seen, self.now)
-        table = table.faded(self.left_since(self.settled_at))
-        return table.joined(owners, rows.points, rows.weights * left, left, 0.0, seen, seen)
+            return self.flushed
+        new, owners = self.whole_window()
+        table, owners = self._with_new_leaders(new.points, owners)
+        table, moments = table.fade(self.decay_since(self.flushed_at)), self.moments(new)
+        left = self.fading.decay(moments, self.now)
+        return table.add_members(owners, new.points, new.weights * left, left, 0, moments, moments)
 
-    def _opened(self, leaders: Floats, radius: Floats | float) -> SubClusters:
-        if not len(leaders):
-            return self.settled
-        new = SubClusters.empty(self.next_id + np.arange(len(leaders)), leaders, radius)
-        return SubClusters.stack([self.settled, new])
+    def _open(self, points: Floats, leading: Ints, radius: float) -> SubClusters:
+        """Return the flushed table, and an empty sub-cluster for these of the window's points."""
+        if not len(leading):
+            return self.flushed
+        ids, places = self.next_id + np.arange(len(leading)), self.flushed_at[0] + leading
+        opened = SubClusters.empty(ids, points[leading], radius, places)
+        return SubClusters.stack([self.flushed, opened])
 
-    def _emptied(self) -> Self:
-        next_id = self.next_id + len(self.table) - len(self.settled)
-        return replace(self, settled=self.table, settled_at=self.now, window=(), next_id=next_id)
+    def _empty_window(self) -> Self:
+        next_id = self.next_id + len(self.table) - len(self.flushed)
+        return replace(self, flushed=self.table, flushed_at=self.now, window=(), next_id=next_id)
 
-    def settle(self) -> Self:
-        """Forget the window's points, and retire what has faded."""
-        summary, table = self._emptied(), self.table
+    def flush(self) -> Self:
+        """Forget the window's points, and retire the sub-clusters that have faded."""
+        summary, table = self._empty_window(), self.table
         idle = self.fading.ages(table.last_seen, self.now) > IDLE_HALF_LIVES
         # With equal weights, whatever is idle is also this light.
-        faded = idle & (table.counts < table.counts.sum() / 2**IDLE_HALF_LIVES)
-        faded |= table.sizes < self.least_size * min(table.sizes.max(initial=0), 1)
-        return summary.keeping(~faded) if faded.any() else summary
+        faded = idle & (table.weights < table.weights.sum() / 2**IDLE_HALF_LIVES)
+        faded |= table.counts < self.least_count * min(table.counts.max(initial=0), 1)
+        return summary.keep(~faded) if faded.any() else summary
 
-    def keeping(self, kept: Bools) -> Self:
+    def keep(self, kept: Bools) -> Self:
         new_rows = np.where(kept, kept.cumsum() - 1, -1)
-        return self.restarted(self.settled.take(np.flatnonzero(kept)), new_rows)
+        return self.with_table(self.flushed.take(np.flatnonzero(kept)), new_rows)
 
-    def widened(self, width: int) -> Self:
+    def pad(self, width: int) -> Self:
         """Add features that have been 0 so far."""
-        rows, owners = self.unsettled()
-        window = ((replace(rows, points=padded(rows.points, width)), owners),) * bool(len(rows))
-        return replace(self, window=window).restarted(self.settled.widened(width))
+        window = ((replace(p, points=padded(p.points, width)), rows) for p, rows in self.window)
+        return replace(self, window=tuple(window)).with_table(self.flushed.pad(width))
 
-    def stretched(self, factors: Floats) -> Self:
-        """Settle, and multiply each feature by its factor."""
-        summary = self.settle()
-        return summary.restarted(summary.settled.stretched(factors))
+    def rescale(self, factors: Floats) -> Self:
+        """Flush, and multiply each feature by its factor."""
+        summary = self.flush()
+        return summary.with_table(summary.flushed.rescale(factors))

@@ -15,7 +15,7 @@ from tests.fitting.simulator import FAMILIES, simulated
 
 NOISE_EVERY = 3  # streams, one is used for the noise too
 HIDDEN = {"merges": (160, 80), "noise": (48, 24)}
-ROUNDS = {"merges": 50, "noise": 16}
+ROUNDS = {"merges": 50, "noise": 20}
 FITS = 2
 
 
@@ -27,14 +27,16 @@ def start_worker():
 def _simulated(family, seed):
     """Return the examples of a stream's merges, and of some streams the summary too."""
     stream = simulated(family, seed)
-    return examples.of_merges(stream), stream if seed % NOISE_EVERY == 0 else None
+    found = examples.of_merges(stream)
+    found = found and found._replace(weights=found.weights * FAMILIES[family].weight)
+    return found, stream if seed % NOISE_EVERY == 0 else None
 
 
 def drawn(pool, share, first_seed=0):
     """Return the examples from this share of each family's streams, and some of the streams."""
     seeds = [
         (family, first_seed + seed)
-        for family, (count, _) in FAMILIES.items()
+        for family, (count, *_) in FAMILIES.items()
         for seed in range(max(round(count * share), 1))
     ]
     parts, streams = zip(

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.spatial.distance import pdist
 
+from chc_stream.inputs.scaling import NEXT_TO_ZERO
 from tests.fitting.draws import stacked, standardized, unit_length
 
 FORMS = ("normal",) * 5 + ("heavy tails", "heavy tails", "box", "ball", "skewed")
@@ -139,6 +140,31 @@ def few_points(rng):
     return stacked([c + cloud(rng, n, width, form) for c, n in zip(centers, sizes, strict=True)])
 
 
+def typed_numbers(rng):
+    """A few dozen whole numbers in short runs, with gaps of any lengths between the runs."""
+    k, spread = rng.count(2, 7), rng.count(1, 5)
+    centers = (spread * rng.uniform(6, 10) * rng.log_uniform(1, 4, k)).cumsum().round()
+    runs = [c + rng.integers(-spread, spread + 1, (rng.count(3, 12), 1)) for c in centers]
+    return stacked(runs)
+
+
+def coarse_readings(rng):
+    """Blobs that are rounded so coarsely that each falls on one value, or on a few."""
+    width, k = rng.one_of(1, 2, 2, 3, rng.count(2, 8)), rng.count(2, 8)
+    centers = rng.packed_centers(np.ones(k), rng.uniform(2.2, 5, k), width) + rng.random(width)
+    labels = rng.integers(k, size=rng.count(100, 40_000))
+    return rng.normal(centers[labels], rng.log_uniform(0.06, 0.5)).round(), labels
+
+
+def stuck_sensors(rng):
+    """Blobs, and a few far values that each repeat exactly."""
+    width, k, stuck = rng.count(2, 30), rng.count(1, 12), rng.count(2, 6)
+    centers = rng.packed_centers(np.ones(k), rng.uniform(4, 10, k) + width**0.5 / 2, width)
+    blobs = [rng.normal(center, size=(rng.count(30, 500), width)) for center in centers]
+    far = rng.normal(0, (centers.std() + 3) * rng.log_uniform(2, 30), (stuck, width))
+    return stacked([*blobs, *(np.tile(value, (rng.count(20, 1000), 1)) for value in far)])
+
+
 def bent(rng, points, width):
     """Map points smoothly into more features, as a camera or a sensor array does."""
     hidden = rng.normal(size=(points.shape[1], 64)) / np.linalg.norm(points.std(axis=0))
@@ -184,15 +210,21 @@ def table(rng):
 
 def amounts(rng):
     """Spending or counts: long tails, often zero, as they are or by their logs."""
-    width, k, n = rng.count(1, 10), rng.one_of(1, 1, 1, 2, 3, 5), rng.count(150, 8000)
+    width, k, n = rng.count(1, 16), rng.one_of(1, 1, 1, rng.count(2, 8)), rng.count(150, 8000)
     labels = rng.integers(k, size=n)
     logs = rng.normal(size=(n, width)) + rng.uniform(0, 1.5) * rng.normal(size=(n, 1))
-    logged = k > 1 or rng.chance(0.5)
-    logs += rng.packed_centers(np.ones(k), rng.uniform(4, 7, k), width)[labels]
-    values = np.exp(rng.uniform(0.4, 1) * logs + rng.uniform(0, 3))
-    if k == 1 and rng.chance(0.5):
-        values *= rng.random((n, width)) > rng.uniform(0, 0.6, width)
-    return standardized(np.log1p(values) if logged else values), labels
+    logs += rng.packed_centers(np.ones(k), rng.uniform(4, 9, k), width)[labels]
+    values = np.exp(rng.uniform(0.5, 1.2) / (1 + 2 * (k > 1)) * logs + rng.uniform(0, 2, width))
+    if k == 1 and rng.chance(0.7):
+        # Habits shade into each other. Each sets the monthly chance of buying a few things.
+        habits = rng.count(1, 5)
+        chances = rng.beta(rng.log_uniform(0.2, 2), rng.log_uniform(1, 4), (n, habits))
+        months = rng.binomial(12, chances)[:, rng.integers(habits, size=width)]
+        values *= np.where(rng.random(width) < rng.uniform(0.3, 1), months, 1)
+        values = np.where(rng.random(width) < 0.2, rng.one_of(months, values.round()), values)
+    if k > 1 or rng.chance(0.75):
+        values = np.log(values + NEXT_TO_ZERO * values.mean(axis=0) + 1e-9)
+    return standardized(values), labels
 
 
 def counts(rng):

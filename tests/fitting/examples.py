@@ -10,7 +10,7 @@ from chc_stream.choice import JudgedTree, noise
 MERGES, SUB_CLUSTERS = 100, 150  # about this many of each are kept from a stream
 NOISE_WEIGHT = 0.1  # it matters little where noise ends up
 WEIGHT_POWER = 0.65  # under 1, so that merges of few pairs count too
-BULK, FAR_OUT = 0.95, 2  # this many times the radius that holds this share of a cluster
+FRINGE, SPARSER = 0.1, 3  # e-folds of density, under that of this sparsest share of a cluster
 FRAGMENT = 0.02  # a piece with less of its true cluster is better called noise
 
 
@@ -18,7 +18,7 @@ class Examples(NamedTuple):
     names: list[str]
     measures: np.ndarray
     targets: np.ndarray  # probabilities
-    weights: np.ndarray  # they add up to 1 for a stream
+    weights: np.ndarray  # for a stream they add up to about 1, times the weight of its family
 
 
 def _sampled(measures, targets, weights, count):
@@ -35,8 +35,8 @@ def of_merges(stream, judged=None):
     judged, k = judged or JudgedTree(stream.table), stream.labels.max() + 1
     if judged.size < 2:
         return None
-    sizes = stream.table.sizes * np.where(stream.noise, NOISE_WEIGHT, 1)
-    by_class = sum_by(judged.rows * k + stream.labels, sizes, judged.size * k).reshape(-1, k)
+    counts = stream.table.counts * np.where(stream.noise, NOISE_WEIGHT, 1)
+    by_class = sum_by(judged.rows * k + stream.labels, counts, judged.size * k).reshape(-1, k)
     by_class = judged.tree.totals(by_class)
     a, b, classes = by_class[judged.tree.light], by_class[judged.tree.heavy], by_class[-1]
     pairs = a.sum(axis=1) * b.sum(axis=1)
@@ -48,29 +48,29 @@ def of_merges(stream, judged=None):
     return _sampled(judged.measures, np.vecdot(a, b) / pairs, weights, MERGES)
 
 
-def _far_out(stream):
-    """Find the ends of heavy tails, which anyone would call outliers."""
-    labels, centers = stream.labels, stream.table.centers
-    sizes = stream.table.sizes * np.where(stream.noise, 1e-9, 1)
-    means = sum_by(labels, centers, labels.max() + 1, sizes / sum_by(labels, sizes, 0)[labels])
-    distances = np.linalg.norm(centers - means[labels], axis=1)
-    radii = quantile_by(labels, distances + stream.table.variances**0.5, sizes, BULK)
-    lone = sizes < FRAGMENT * sum_by(labels, sizes, 0)[labels]
-    return lone & (distances > FAR_OUT * radii[labels])
+def _is_isolated(stream, judged):
+    """Find the members that lie far more sparsely than the rest, which anyone calls outliers."""
+    labels, heights = stream.labels, judged.graph.fine.height[judged.rows]
+    counts = stream.table.counts * np.where(stream.noise, 1e-9, 1)
+    is_light = counts < FRAGMENT * sum_by(labels, counts, 0)[labels]
+    return is_light & (heights < quantile_by(labels, heights, counts, FRINGE)[labels] - SPARSER)
 
 
 def of_noise(stream):
-    """The target is whether a sub-cluster is noise, far out, or a fragment of the cut."""
+    """The target is whether a sub-cluster is noise, isolated, or a fragment of the cut."""
     judged = JudgedTree(stream.table)
     if judged.size < 2:
         return None
-    labels, sizes = judged.best_cut(), stream.table.sizes
+    labels, counts = judged.best_cut(), stream.table.counts
     own = labels[judged.rows]
     fragment = (
-        sum_by(own, sizes, 0)[own] < FRAGMENT * sum_by(stream.labels, sizes, 0)[stream.labels]
+        sum_by(own, counts, 0)[own] < FRAGMENT * sum_by(stream.labels, counts, 0)[stream.labels]
     )
-    totals = sum_by(judged.rows, sizes, 0)
-    targets = sum_by(judged.rows, sizes * (stream.noise | fragment | _far_out(stream)), 0) / totals
+    totals = sum_by(judged.rows, counts, 0)
+    targets = (
+        sum_by(judged.rows, counts * (stream.noise | fragment | _is_isolated(stream, judged)), 0)
+        / totals
+    )
     # Half the weight goes by sub-cluster, and half by cluster, so that lone outliers count.
     weights = 1 / len(labels) + 1 / np.bincount(labels)[labels] / (labels.max() + 1)
     return _sampled(noise.measures(judged.graph, labels), targets, weights, SUB_CLUSTERS)

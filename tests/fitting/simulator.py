@@ -7,7 +7,7 @@ import numpy as np
 from chc_stream import CHC
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
-from chc_stream.summary.summary import Rows
+from chc_stream.summary.summary import WeightedPoints
 from tests.fitting import clouds, shapes, symbols, troubles
 from tests.fitting.draws import Draws
 
@@ -35,36 +35,45 @@ DRAWN = {
 MILD = {troubles.rounding: 0.1, troubles.repeats: 0.03, troubles.outliers: 0.05}
 TYPED = {troubles.rounding: 0.5, troubles.outliers: 0.1}
 
-# How many streams each family gives, and its troubles.
+
+class Family(NamedTuple):
+    streams: int
+    weight: float  # of each stream, in the fit
+    troubles: dict
+
+
 FAMILIES = {
-    clouds.one_blob: (1750, MEASURED),
-    clouds.separate_blobs: (2750, MEASURED),
-    clouds.long_stream: (600, MEASURED),
-    clouds.on_a_floor: (600, {}),
-    clouds.levels: (400, {}),
-    clouds.overlapping_blobs: (1750, DRAWN | MILD),
-    clouds.crowded_blobs: (750, DRAWN),
-    clouds.rare_kind: (500, MILD),
-    clouds.few_points: (1500, TYPED),
-    clouds.manifold: (1100, {troubles.rounding: 0.15}),
-    clouds.table: (1250, MILD),
-    clouds.amounts: (250, {}),
-    clouds.counts: (500, {}),
-    clouds.replayed: (750, {troubles.stuck_values: 0.1}),
-    clouds.sensor: (250, MILD),
-    clouds.regimes: (500, MILD),
-    clouds.tracks: (250, {}),
-    clouds.moving_blobs: (750, {}),
-    shapes.curves: (1500, DRAWN),
-    shapes.figures: (1500, DRAWN),
-    shapes.tiles: (500, DRAWN),
-    shapes.spokes: (500, DRAWN),
-    shapes.bananas: (750, DRAWN),
-    shapes.shells: (250, DRAWN),
-    symbols.topics: (850, {}),
-    symbols.messages: (750, {}),
-    symbols.places: (900, {}),
-    symbols.codes: (500, {}),
+    clouds.one_blob: Family(1750, 0.8, MEASURED),
+    clouds.separate_blobs: Family(2750, 1, MEASURED),
+    clouds.long_stream: Family(600, 1, MEASURED),
+    clouds.on_a_floor: Family(600, 1, {}),
+    clouds.levels: Family(400, 1, {}),
+    clouds.overlapping_blobs: Family(1750, 2.5, DRAWN | MILD),
+    clouds.crowded_blobs: Family(750, 2.5, DRAWN),
+    clouds.rare_kind: Family(500, 1, MILD),
+    clouds.few_points: Family(1500, 1.5, TYPED),
+    clouds.typed_numbers: Family(400, 1, {}),
+    clouds.coarse_readings: Family(400, 1, {}),
+    clouds.stuck_sensors: Family(400, 1, {}),
+    clouds.manifold: Family(1100, 3, {troubles.rounding: 0.15}),
+    clouds.table: Family(1250, 3, MILD),
+    clouds.amounts: Family(700, 0.8, {}),
+    clouds.counts: Family(500, 1.5, {}),
+    clouds.replayed: Family(750, 1, {troubles.stuck_values: 0.1}),
+    clouds.sensor: Family(250, 1, MILD),
+    clouds.regimes: Family(500, 1, MILD),
+    clouds.tracks: Family(250, 0.8, {}),
+    clouds.moving_blobs: Family(750, 1, {}),
+    shapes.curves: Family(1500, 2.5, DRAWN),
+    shapes.figures: Family(1500, 2.5, DRAWN),
+    shapes.tiles: Family(500, 2.5, DRAWN),
+    shapes.spokes: Family(500, 2.5, DRAWN),
+    shapes.bananas: Family(750, 2.5, DRAWN),
+    shapes.shells: Family(250, 2.5, DRAWN),
+    symbols.topics: Family(850, 3, {}),
+    symbols.messages: Family(750, 1.5, {}),
+    symbols.places: Family(900, 1.5, {}),
+    symbols.codes: Family(500, 1, {}),
 }
 IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs)
 
@@ -89,7 +98,7 @@ def stream(rng, family):
     """Return points, with their labels and weights."""
     points, labels = family(rng)
     spread, n = _spread(points, labels), len(points)
-    for trouble, chance in FAMILIES[family][1].items():
+    for trouble, chance in FAMILIES[family].troubles.items():
         if rng.chance(chance):
             points, labels = trouble(rng, points, labels, spread)
     order = rng.permutation(len(points))
@@ -138,11 +147,11 @@ def simulated(family, seed):
 
 def summarized(points, weights, **parameters):
     """Return the sub-clusters that a model would hold, without waiting for its choices."""
-    summary = CHC(**parameters).view()[0].summary.widened(points.shape[1])
-    rows = Rows(points, weights, np.full(len(points), np.nan))
+    summary = CHC(**parameters).view()[0].summary.pad(points.shape[1])
+    rows = WeightedPoints(points, weights, np.full(len(points), np.nan))
     while summary.n_seen < len(points):
-        n, stride = summary.n_seen, summary.stride
-        summary = summary.add(rows[n : n + stride - n % stride])
-        if summary.n_seen % stride == 0:
-            summary = summary.settle()
+        n, interval = summary.n_seen, summary.flush_interval
+        summary = summary.add(rows[n : n + interval - n % interval])
+        if summary.n_seen % interval == 0:
+            summary = summary.flush()
     return summary.table

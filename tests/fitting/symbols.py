@@ -9,6 +9,7 @@ def topics(rng):
     """Embedded texts: topics within fields, of many wordings each, and some texts on none."""
     width, k = rng.count(48, 128), rng.count(3, 180)
     n = int(np.clip(k * rng.count(15, 300), 200, 5000))
+    n = rng.count(30, n) if rng.chance(0.25) else n  # a young stream
     labels = rng.ranked_labels(n, k, rng.one_of(0, 0.5, 1, 1.2))
 
     def directions(count):
@@ -32,17 +33,17 @@ def messages(rng):
     """Word counts of log lines: each template has fixed words, and slots with a few values."""
     k, n, vocabulary = rng.count(3, 300), rng.count(20, 2500), rng.count(80, 300)
     labels, points = rng.ranked_labels(n, k, rng.uniform(0.5, 1.8)), np.zeros((n, vocabulary))
-    templates, slotted = [], rng.log_uniform(0.03, 0.6)
+    templates, slotted = [], rng.uniform(0.05, 0.5)
     for label in range(k):
         words = rng.ranked_labels(rng.count(2, 16), vocabulary, 0.6)
-        if templates and rng.chance(0.4):  # a close relative of another
+        if templates and rng.chance(0.2):  # a close relative of another
             shared = rng.one_of(*templates)
-            words = np.r_[shared[: max(1, len(shared) - rng.count(1, 4))], words[: rng.count(1, 4)]]
+            words = np.r_[shared[: max(1, len(shared) - rng.count(1, 5))], words[: rng.count(2, 5)]]
         templates.append(words)
         rows = np.flatnonzero(labels == label)
         points[rows] = np.bincount(words, minlength=vocabulary)
-        for _ in range(rng.chance(slotted) * rng.count(1, 1 + len(words) // 5)):
-            values = rng.integers(vocabulary, size=rng.count(2, 30))
+        for _ in range(rng.chance(slotted) * rng.count(1, 1 + len(words) // 4)):
+            values = rng.integers(vocabulary, size=rng.count(2, 15))
             points[rows, values[rng.ranked_labels(len(rows), len(values), 1)]] += 1
     return unit_length(points), labels
 
@@ -53,7 +54,7 @@ def places(rng):
     n = min(k * rng.count(10, 80), 60_000)
     centers = rng.uniform(size=(k, width)) * k ** (1 / width)
     spread = rng.log_uniform(rng.one_of(0.003, 1e-5), 0.05)
-    if width <= 3 and rng.chance(0.35):
+    if width <= 3 and rng.chance(0.45):
         side = int(np.ceil(k ** (1 / width)))
         centers = np.column_stack(np.unravel_index(np.arange(k), (side,) * width)).astype(float)
         centers += rng.one_of(0, 0.1) * rng.normal(size=centers.shape)

@@ -1,4 +1,4 @@
-"""The view of `CHC()`: the last choice, and the points that have since come to new places."""
+"""The predictor of `CHC()`: the last choice, and the points since that lay far from all centres."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,15 +6,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from chc_stream.arrays import Floats
+from chc_stream.predictor import Predictor
 from chc_stream.state import State
 from chc_stream.summary.search import Index, distances_to
-from chc_stream.view import View
 
-GATHERED = 10  # the evidence that calls for a choice; an arrival in no cluster adds 1
+ENOUGH_EVIDENCE = 10  # the evidence that calls for a choice; an arrival in no cluster adds 1
 # A near-repeat adds more: its group's gap, over CLOSE times its own distance, up to STRONGEST.
 CLOSE, STRONGEST = 4, 9
 MOST_ARRIVALS = 512
-REST, BURST = 256, 64  # early choices: this many points apart for ever, or this many at once
+SPACING, BURST = 256, 64  # early choices may come this many points apart, or this many at once
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Group:
     evidence: float = 0.0  # that they are something new
 
 
-class LiveView(View):
+class LivePredictor(Predictor):
     """A point that is far from its nearest centre, or in no cluster, becomes an *arrival*.
 
     It keeps the label that it got, and hands that on as a centre does. So labels follow a
@@ -34,7 +34,10 @@ class LiveView(View):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.next_choice, self.rest_until = max(state.next_choice, self.at + 1), state.rest_until
+        self.next_choice, self.earliest_choice = (
+            max(state.next_choice, self.at + 1),
+            state.earliest_choice,
+        )
         clusters = self.clusters
         self._usual = np.where(clusters.labels < 0, -1, clusters.reaches / clusters.margin)
         self._centers = Index(clusters.centers)
@@ -42,20 +45,21 @@ class LiveView(View):
         for point in state.arrivals.tolist():
             self._add(point, *self.index.nearest_one(point))
 
-    def is_of(self, state: State) -> bool:
+    def matches(self, state: State) -> bool:
+        """Test that the state has had no choice and no new feature since this was made."""
         return state.clusters is self.clusters and state.space.features is self.space.features
 
-    def noted_in(self, state: State) -> State:
-        """Put into the state all that is needed to make this view again."""
+    def saved_in(self, state: State) -> State:
+        """Put into the state all that is needed to rebuild this predictor."""
         return replace(
             state,
             arrivals=self.index.targets[self._centers.size :].copy(),
             next_choice=min(state.next_choice, self.next_choice),
-            rest_until=self.rest_until,
+            earliest_choice=self.earliest_choice,
         )
 
-    def show(self, values: Floats, stop_when_due: bool) -> None:
-        """Do what `show_one` does for each row, at once for those that change nothing."""
+    def observe_many(self, values: Floats, stop_when_due: bool) -> None:
+        """Do what `observe_one` does for each row, at once for those that change nothing."""
         start, end = self.at, self.at + len(values)
         if self._centers.size and len(values):
             points = self.space.inside(values)
@@ -69,7 +73,7 @@ class LiveView(View):
                 self._arrive(point, *self.index.nearest_one(point))
         self.at = min(end, self.next_choice) if stop_when_due else end
 
-    def show_one(self, values: Sequence[float]) -> None:
+    def observe_one(self, values: Sequence[float]) -> None:
         """Take note of a point that has been learned."""
         self.at += 1
         point, row, distance = nearest = self.nearest(values)
@@ -82,24 +86,23 @@ class LiveView(View):
         if len(self._groups) == MOST_ARRIVALS:
             return  # a choice is due already
         group = self._add(point, row, distance)
-        # An early choice moves `rest_until` on by REST, from at most BURST rests ago. Half of
-        # that budget is kept for points that have no label.
-        reserve = REST * BURST // 2 if self._labels[-1] >= 0 else 0
-        early = max(self.at, self.rest_until + reserve)
-        if group.evidence >= GATHERED and early < self.next_choice:
+        # A token bucket limits early choices. Half of it is kept for points that have no label.
+        reserve = SPACING * BURST // 2 if self._labels[-1] >= 0 else 0
+        early = max(self.at, self.earliest_choice + reserve)
+        if group.evidence >= ENOUGH_EVIDENCE and early < self.next_choice:
             self.next_choice = early
-            self.rest_until = max(self.rest_until, early - REST * BURST) + REST
+            self.earliest_choice = max(self.earliest_choice, early - SPACING * BURST) + SPACING
         if len(self._groups) == MOST_ARRIVALS:
             self.next_choice = min(self.next_choice, self.at)
 
     def _add(self, point: Sequence[float], row: int, distance: float) -> Group:
         """Add an arrival, with the label, the reach and the group of the nearest row."""
-        label = self._label_by_center(row, distance)
+        label = self._labels[row] if distance <= self._reaches[row] else -1
         self._groups[self.index.size] = group = self._groups.get(row) or Group(gap=distance)
         self.index.add(point)
         self._labels.append(label)
         self._reaches.append(self._reaches[row])
-        self._asked = None
+        self._last_search = None
         closeness = group.gap / (CLOSE * distance + 1e-300)
         group.evidence += min(closeness, STRONGEST) if closeness > 1 else label < 0
         return group

@@ -3,14 +3,13 @@
 import csv
 import io
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from typing import cast
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 
 from chc_ref.scores import Contingency, Pairs
 from chc_stream.arrays import Floats, Ints, sum_by
-from chc_stream.description import Description
+from chc_stream.model import CHC
 from chc_stream.scores import matched_share
 
 MOST_SHOWN = 12
@@ -22,18 +21,17 @@ def _rounded(value: float, spread: float) -> str:
     return f"{value:,.{max(0, 2 - int(np.floor(np.log10(spread or 1))))}f}"
 
 
-class Summary:
+class Overview:
     """Numbers the clusters and adds up their rows. `describe()` says what sets each apart.
 
     The means are those of the rows, since the learner may have seen logs or directions.
     """
 
-    def __init__(
-        self, clusters: Description, metric: str, names: list[str], spreads: Floats
-    ) -> None:
-        self._records = {record.label: record for record in clusters}
-        self._metric, self._names, self._spreads = metric, names, spreads
-        self._numbers = {-1: -1}  # a file's clusters count from 0, in order of their first rows
+    def __init__(self, model: CHC, names: list[str], sample: Floats, renumber: bool) -> None:
+        """If `renumber`, the clusters count from 0 in order of their first rows."""
+        self._description, self._metric, self._names = model.describe(), model.metric, names
+        self._spreads = np.ma.masked_invalid(sample).std(axis=0).filled(0)
+        self.numbers = {label: label for label in (-1, *([] if renumber else model.centers))}
         self._sizes: Counter[int] = Counter()
         self._against_truth: Contingency = Counter()
         # For each cluster and feature, the sum of the values and how many there are.
@@ -43,30 +41,35 @@ class Summary:
         """Count rows under the learner's labels, and return their clusters' numbers."""
         present, first, which = np.unique(labels, return_index=True, return_inverse=True)
         for label in present[first.argsort()].tolist():
-            self._numbers.setdefault(label, len(self._numbers) - 1)
+            self.numbers.setdefault(label, len(self.numbers) - 1)
         sums = sum_by(which, np.c_[np.nan_to_num(points), ~np.isnan(points)], len(present))
         for label, row, size in zip(present.tolist(), sums, np.bincount(which), strict=True):
             self._sums[label] += row
             self._sizes[label] += int(size)
-        numbers = list(map(self._numbers.__getitem__, labels.tolist()))
+        numbers = list(map(self.numbers.__getitem__, labels.tolist()))
         self._against_truth.update(zip(truth, numbers, strict=False))
         return numbers
 
     def _clusters(self) -> Iterator[tuple[int, int, str, list[float]]]:
         """Yield each cluster's number, size, telling features and means, the largest first."""
-        for label in sorted(self._numbers, key=lambda label: -self._sizes[label]):
-            if record := self._records.get(label):
-                sums, counts = np.split(self._sums[label], 2)
+        for record in sorted(self._description, key=lambda record: -self._sizes[record.label]):
+            if size := self._sizes[record.label]:
+                sums, counts = np.split(self._sums[record.label], 2)
                 means = (sums / np.where(counts, counts, np.nan)).tolist()
                 if self._metric == "haversine":  # longitudes wrap, so their mean misleads
                     means = list(record.center.values())
                 telling = [
-                    f"{'high' if apart > 0 else 'low'} {self._names[j]} "
-                    f"({_rounded(means[j], self._spreads[j])})"
-                    for j, apart in cast(dict[int, float], record.features).items()
+                    self._phrase(name, list(record.center).index(name), apart, means)
+                    for name, apart in record.features.items()
                     if abs(apart) >= LEAST_APART
                 ]
-                yield self._numbers[label], self._sizes[label], ", ".join(telling), means
+                yield self.numbers[record.label], size, ", ".join(telling), means
+
+    def _phrase(self, feature: Hashable, j: int, apart: float, means: list[float]) -> str:
+        if feature in self._description.flags:
+            return f"{'often' if apart > 0 else 'seldom'} {self._names[j]} ({means[j]:.0%})"
+        mean = _rounded(means[j], self._spreads[j])
+        return f"{'high' if apart > 0 else 'low'} {self._names[j]} ({mean})"
 
     def __str__(self) -> str:
         clusters, rows = list(self._clusters()), self._sizes.total()

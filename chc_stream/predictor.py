@@ -1,4 +1,4 @@
-"""The clusters at one moment, as reads see them: labels, scores and centres."""
+"""Answers about points, from the clusters at one moment: labels, probabilities and scores."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chc_stream import membership
 from chc_stream.anomaly import Scorer
 from chc_stream.arrays import Floats, Ints, sum_by
 from chc_stream.inputs.batches import Batch
@@ -17,11 +18,11 @@ from chc_stream.summary.sub_clusters import NEW, SubClusters
 Nearest = tuple[Sequence[float], int, float]  # a point inside the space, a row, and their distance
 
 
-class View:
+class Predictor:
     """A point takes the label of the nearest centre, if it is within that centre's reach.
 
-    The methods for one point take its checked values, and those for many take points that
-    are inside the space.
+    The methods for one point take the values that `read` gives. Those for many take points
+    that are inside the space, as `read_blocks` gives them.
     """
 
     def __init__(self, state: State) -> None:
@@ -29,37 +30,33 @@ class View:
         self.index = Index(self.clusters.centers)
         self._labels: list[int] = self.clusters.labels.tolist()
         self._reaches: list[float] = self.clusters.reaches.tolist()
-        self._asked: tuple[Sequence[float], Nearest] | None = None
-        self.checked = self.space.checked if self.at else self._any_point
+        self._last_search: tuple[Sequence[float], Nearest] | None = None
+        self.read = self.space.read if self.at else self._read_any
 
-    def _any_point(self, x: Mapping[Any, Any]) -> Sequence[float]:
+    def _read_any(self, x: Mapping[Any, Any]) -> Sequence[float]:
         """Before any point is learned, any names will do."""
-        return self.space.including(as_mapping(x)).checked(x)
+        return self.space.including(as_mapping(x)).read(x)
 
-    def points(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
+    def read_blocks(self, batch: Batch) -> Iterator[tuple[slice, Floats]]:
         if batch.size:
-            space = (
-                self.space if self.at else self.space.including(batch.names(self.space.features))
-            )
-            for rows, points in space.checked_blocks(batch):
+            space = self.space
+            space = space if self.at else space.including(batch.names(space.features))
+            for rows, points in space.read_blocks(batch):
                 yield rows, space.inside(points)
 
     def nearest(self, values: Sequence[float]) -> Nearest:
         """Find the nearest centre. The answer is kept, since that point is often learned next."""
-        asked, values = self._asked, tuple(values)
-        if asked is None or asked[0] != values:
+        last, values = self._last_search, tuple(values)
+        if last is None or last[0] != values:
             point = self.space.inside_one(values)
-            self._asked = asked = values, (point, *self.index.nearest_one(point))
-        return asked[1]
-
-    def _label_by_center(self, row: int, distance: float) -> int:
-        return self._labels[row] if distance <= self._reaches[row] else -1
+            self._last_search = last = values, (point, *self.index.nearest_one(point))
+        return last[1]
 
     def label_one(self, values: Sequence[float]) -> int:
         if not self._labels:
             return -1
         _, row, distance = self.nearest(values)
-        return self._label_by_center(row, distance)
+        return self._labels[row] if distance <= self._reaches[row] else -1
 
     def label_many(self, points: Floats) -> Ints:
         if not (self._labels and len(points)):
@@ -76,6 +73,13 @@ class View:
         labels[new] = self.label_many(table.centers[new])
         return labels
 
+    def probabilities(self, points: Floats) -> Floats:
+        """Return a column for -1, and then one for each of `names`."""
+        if not self.names:
+            return np.ones((len(points), 1))
+        known = self.index.targets, np.array(self._labels), np.array(self._reaches)
+        return membership.probabilities(points, self.label_many(points), self.clusters, *known)
+
     @cached_property
     def _scorer(self) -> Scorer:
         return Scorer(self.clusters, self.index)
@@ -84,31 +88,20 @@ class View:
         return self._scorer.score_one(*self.nearest(values)) if self._labels else 0.0
 
     def score_many(self, points: Floats) -> Floats:
-        return self._scorer.scores(points) if self._labels else np.zeros(len(points))
+        return self._scorer.score_many(points) if self._labels else np.zeros(len(points))
 
-    def debug_one(self, values: Sequence[float]) -> str:
+    def reasons(self, values: Sequence[float]) -> list[str]:
         """Say in words what `label_one` does."""
-        if not self._labels:
-            return "Nothing has been learned yet, so the label is -1."
-        label, lines = self.label_one(values), self._steps(values)
-        if label >= 0:
-            members = self.clusters.labels == label
-            lines.append(
-                f"That is in cluster {label}, whose sub-clusters number {members.sum()} and weigh "
-                f"{self.clusters.counts[members].sum():.6g}."
-            )
-        return "\n".join([*lines, f"The label is {label}."])
-
-    def _steps(self, values: Sequence[float]) -> list[str]:
         (_, row, distance), ids = self.nearest(values), self.clusters.ids
         what = f"centre, of sub-cluster {ids[row]}," if row < len(ids) else "recent point"
         within, show = distance <= self._reaches[row], self.space.metric.distance
-        line = (
+        lines = [
             f"The nearest {what} is {show(distance):.4g} away, "
             f"{'within' if within else 'beyond'} its reach of {show(self._reaches[row]):.4g}."
-        )
-        is_noise = within and self._labels[row] < 0
-        return [line, "That is an outlier or background noise, in no cluster."][: 1 + is_noise]
+        ]
+        if within and self._labels[row] < 0:
+            lines.append("That is an outlier or background noise, in no cluster.")
+        return lines
 
     @cached_property
     def names(self) -> list[int]:
@@ -120,6 +113,6 @@ class View:
         """The weighted mean of each cluster."""
         clusters = self.clusters
         labels, cluster = np.unique(clusters.labels, return_inverse=True)
-        shares = clusters.counts / sum_by(cluster, clusters.counts, 0)[cluster]
+        shares = clusters.weights / sum_by(cluster, clusters.weights, 0)[cluster]
         means = sum_by(cluster, clusters.centers, len(labels), shares)
         return {k: mean for k, mean in self.space.named(labels, means).items() if k >= 0}
