@@ -8,7 +8,7 @@ exclude_docs: |
 theme:
   name: material
   font: false
-  features: [content.code.copy, navigation.footer, navigation.sections]
+  features: [navigation.footer, navigation.sections]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -22,12 +22,17 @@ extra:
   runtime: !!python/object/apply:docs.support.runtime.fetch []
 
 extra_css: [assets/site.css, assets/playground/playground.css]
-extra_javascript: [assets/search.js, assets/tables.js, assets/playground/scene.js]
+extra_javascript:
+  - assets/copy.js
+  - assets/search.js
+  - assets/tables.js
+  - assets/playground/scene.js
+  - assets/playground/watch.js
 
 plugins:
   - search:
-      # A hyphen parts words, but the dashes of -1 and --scale belong to them.
-      separator: '[\s,:;!?=\[\]()"/]+|\b-|\.(?!\d)'
+      # A minus sign before a digit belongs to it: see assets/search.js.
+      separator: '[\s,:;!?=\[\]()"/-]+|−(?!\d)|\.(?!\d)'
   - markdown-exec:
       languages: [python]
   - mkdocstrings:
@@ -69,16 +74,20 @@ nav:
   - Answers: answers.md
   - Learn:
       - How it works: how-it-works.md
+      - A point at a time: a-point-at-a-time.md
       - Playground: player.md
+      - Watch CHC(): watch.md
+      - How CHC() chooses: examples/choice.md
       - The papers: papers.md
   - Worked examples:
       - Spirals: examples/spirals.md
       - eps and threshold: examples/parameters.md
       - DSV by hand: examples/dsv.md
-      - How CHC() chooses: examples/choice.md
       - A drifting stream: examples/drift.md
       - An alarm on a sensor: examples/alarm.md
-      - Topics in embeddings: examples/topics.md
+      - A recorded water pipe: examples/water.md
+      - New kinds of log message: examples/topics.md
+      - How sure, and why: examples/probabilities.md
       - River, frames and scikit-learn: examples/river.md
       - Reference against stream: examples/reference-and-stream.md
       - Save and resume: examples/saving.md
@@ -89,6 +98,7 @@ nav:
       - Speed and memory: benchmarks/speed.md
       - Validation: benchmarks/validation.md
   - Reference:
+      - Glossary: reference/glossary.md
       - What the learner promises: reference/learner.md
       - Limits: reference/limits.md
       - API: reference/api.md

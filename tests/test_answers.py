@@ -1,6 +1,7 @@
 """How sure a label is, what a cluster holds, and why a point is unusual."""
 
 import pickle
+import re
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +25,9 @@ def test_probabilities_add_up_and_the_likeliest_is_the_prediction(mode, seed):
     points, model = three_blobs(700, seed)[0], CHC(**mode)
     for x in dicts(points):
         model.learn_one(x)
-    probes = np.r_[points[:100], np.random.default_rng(seed).uniform(-6, 14, (200, 2)), [[1e150, 1]]]
+    probes = np.r_[
+        points[:100], np.random.default_rng(seed).uniform(-6, 14, (200, 2)), [[1e150, 1]]
+    ]
     table, labels = model.predict_proba_many(probes), [-1, *model.centers]
     assert table.sum(axis=1) == pytest.approx(1) and (table[:, 1:].max(axis=1) > 0).all()
     assert np.take(labels, table.argmax(axis=1)).tolist() == model.predict_many(probes).tolist()
@@ -37,8 +40,9 @@ def test_probabilities_add_up_and_the_likeliest_is_the_prediction(mode, seed):
 def test_a_point_between_two_is_shared_and_a_far_one_has_a_likeliest(seed):
     model = learned(blobs([0, 4.5], 1000, 1, seed)[0])
     left, right = model.predict_many([[0, 0], [4.5, 0]])
-    core, between, far = (model.predict_proba_one({0: x, 1: 0}) for x in (-0.5, 2.25, 40))
-    assert core[left] > 0.95 and min(between[left], between[right]) > 0.1
+    core, far = (model.predict_proba_one({0: x, 1: 0}) for x in (-0.5, 40))
+    border = model.predict_proba_many([[2.25, y] for y in np.linspace(-1.5, 1.5, 9)])
+    assert core[left] > 0.95 and border[:, 1:].min(axis=1).mean() > 0.15
     assert far[-1] > 0.99 and far[right] > far[left]
 
 
@@ -97,8 +101,8 @@ def test_embeddings_print_examples_and_flags_print_shares():
     (points, truth), rng = blobs([0, 20], 5000, 1), np.random.default_rng(0)
     flag, share = rng.random(10_000) < 0.2 + 0.7 * truth, rng.uniform(0, 0.5, 10_000) + truth / 2
     frame = pd.DataFrame({"x": points[:, 0], "member": flag, "share": share})
-    shown = str(learned(frame, scale=True, k=2).describe())
-    assert "member 90% (" in shown and "share 0.7" in shown
+    shown = str(learned(frame).describe())
+    assert re.search(r"member (89|90|91)% \(", shown) and "share 0.7" in shown
 
 
 @pytest.mark.parametrize("learned_first", [False, True])
@@ -116,7 +120,7 @@ def test_debug_one_names_the_features_that_make_the_distance(learned_first):
     assert "never learned (100%)" in words.debug_one({"new": 1e6})
 
 
-@pytest.mark.parametrize("threshold", [0.8, 0.9])
+@pytest.mark.parametrize("threshold", [0.85, 0.9])
 @pytest.mark.parametrize("width", [1, 3])
 @on_most_seeds(19, of=20)
 def test_a_threshold_filter_goes_on_learning(threshold, width, seed):

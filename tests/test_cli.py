@@ -359,7 +359,7 @@ def test_a_stream_names_mistakes(tmp_path):
     assert "line 7, column 'y'" in stream(changed(5, 1, "12o7"), "--state", state).stderr
     assert CHC.load(state).n_seen == 5
     assert "eps=None" in stream(table(), "--state", state, "--eps", 1).stderr
-    assert "line 2, column 'x'" in stream(changed(0, 0, "oops")).stderr
+    assert "line 2, column 'x'" in stream(changed(0, 0, "o0ps")).stderr
     assert "no numbers" in stream("x,y\na,b\n").stderr
 
 

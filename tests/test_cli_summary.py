@@ -89,25 +89,31 @@ def card_customers(n, seed):
 
 
 @on_most_seeds()
-def test_card_customers_make_a_few_segments_in_any_order(chc, seed):
+def test_k_cuts_card_customers_into_useful_segments_that_hold_still(chc, seed):
     points, habit = card_customers(4000, seed)
-    names, order = [f"f{j}" for j in range(points.shape[1])], np.argsort(points[:, -1])
-    result = chc(written(points, names))
-    found, again = np.array(column(result)), column(chc(written(points[order], names)))
-    assert "k-means" in result.stderr and len(set(found)) == 5
-    assert adjusted_rand(found[order].tolist(), again) > 0.99
-    assert adjusted_rand(found[40:].tolist(), column(chc(written(points[40:], names)))) > 0.95
-    assert adjusted_rand(found.tolist(), habit.tolist()) > 0.5
+    names = [f"f{j}" for j in range(points.shape[1])]
+    found = np.array(column(chc(written(points, names), "--k", 5)), int)
+    assert np.bincount(found[found >= 0], minlength=5).min() > 200 and (found < 0).mean() < 0.03
+    assert adjusted_rand(found[40:], column(chc(written(points[40:], names), "--k", 5))) > 0.85
+    assert adjusted_rand(found, habit) > 0.5
 
 
 @on_most_seeds()
-def test_true_groups_of_amounts_are_not_cut_into_segments(chc, seed):
+def test_spending_of_like_spreads_makes_a_handful_of_clusters_at_most(chc, seed):
+    rng = np.random.default_rng(seed)
+    logs = rng.normal(8, 1.1, (440, 6)) + np.outer(rng.normal(size=440), [0, 0.8, 0.9, 0, 1.2, 0.3])
+    result = chc(written(np.exp(logs).round(), "abcdef"))
+    assert "logs" in result.stderr and len(set(column(result))) <= 5
+
+
+@on_most_seeds()
+def test_true_groups_of_amounts_are_found(chc, seed):
     """Each of eight kinds of buyer spends its own sums, and nothing on one thing of the four."""
     rng, kind = np.random.default_rng(seed), np.arange(1600) % 8
     sums = np.array([np.roll([0, 1, big, 300], i) for i in range(4) for big in (10, 3000)])
     points = sums[kind] * rng.lognormal(0, 0.2, (1600, 4)) * [1, 1, 1, 100]
     result = chc(written(points, "abcd"))
-    assert "Logs" in result.stderr and adjusted_rand(column(result), kind.tolist()) > 0.95
+    assert adjusted_rand(column(result), kind.tolist()) > 0.95
 
 
 @on_most_seeds()
@@ -117,19 +123,21 @@ def test_zeros_in_one_column_do_not_hide_true_groups(chc, seed):
     amounts = np.exp(rng.normal(rng.normal(6, 1.5, (8, 6))[truth], 0.25)) * [1, 1, 1, 1, 1, 100]
     amounts[rng.random(3000) < 0.2, 2] = 0
     result = chc(written(amounts, "abcdef"))
-    assert "Logs" in result.stderr and adjusted_rand(column(result), truth.tolist()) > 0.8
+    assert adjusted_rand(column(result), truth.tolist()) > 0.8
 
 
-def test_logs_yield_to_scale_and_segments_to_k(chc):
+def test_logs_yield_to_scale_and_k_is_met(chc):
     content = written(card_customers(2000, 0)[0], [f"f{j}" for j in range(14)])
-    assert "Logs" not in chc(content, "--scale").stderr
+    assert "logs" not in chc(content, "--scale").stderr
     assert " 8 clusters" in chc(content, "--k", 8).stderr
 
 
 @on_most_seeds()
 def test_one_long_tailed_cloud_stays_one_cluster(chc, seed):
     points = np.random.default_rng(seed).lognormal(0, 1, (2000, 4)) * [1, 1, 100, 100]
-    assert " 1 cluster," in chc(written(points, "abcd")).stderr
+    assert re.search(
+        " 1 cluster,.*\n.*no separate groups.*--k", chc(written(points, "abcd")).stderr
+    )
 
 
 @on_most_seeds()

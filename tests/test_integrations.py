@@ -4,6 +4,7 @@ import importlib
 import inspect
 import pickle
 import sys
+from decimal import Decimal
 
 import dask.array
 import dask.dataframe
@@ -16,6 +17,7 @@ import pytest
 import river
 from matplotlib.figure import Figure
 from river import checks, compat, compose, evaluate, feature_extraction, metrics, preprocessing
+from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import chc_ref
@@ -103,7 +105,19 @@ def test_a_pandas_index_is_kept():
     assert learned(frame).predict_many(frame).index.equals(frame.index)
 
 
-@parametrize_with_checks([CHCClusterer()])
+NOT_FOR_CLUSTERERS = {
+    **{
+        f"check_estimator_sparse_{kind}": "it takes predict_proba for a classifier's"
+        for kind in ("array", "matrix")
+    },
+    **{
+        f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the rows, and so the numbers"
+        for kind in ("dense", "sparse")
+    },
+}
+
+
+@parametrize_with_checks([CHCClusterer()], expected_failed_checks=lambda _: NOT_FOR_CLUSTERERS)
 def test_scikit_learns_checks(estimator, check):
     check(estimator)
 
@@ -121,6 +135,44 @@ def test_the_adapter_leaves_no_gap_where_a_cluster_died():
     points = blobs([0, 50], [100, 2000])[0]
     fitted = CHCClusterer(eps=1, threshold=0.1, half_life=50).fit(points)
     assert (list(fitted.model_.centers), set(fitted.labels_[100:])) == ([1], {0})
+
+
+def test_under_partial_fit_a_number_keeps_its_meaning():
+    fitted = CHCClusterer(eps=1, threshold=0.1, half_life=50).fit(blobs([0, 50], 50)[0])
+    assert fitted.predict([[0, 0], [50, 0]]).tolist() == [0, 1]
+    for _ in range(10):  # the first cluster dies, and a third is born
+        fitted = pickle.loads(pickle.dumps(fitted.partial_fit(blobs([50, 90], 50)[0])))
+        assert set(fitted.labels_[:50]) == {1} and set(fitted.labels_[50:]) == {2}
+    assert fitted.classes_.tolist() == [-1, 1, 2]
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.coo_array, sparse.lil_array])
+def test_sparse_matrices_are_learned_as_their_arrays_are(kind):
+    points = np.where(abs(POINTS) < 3, 0, POINTS)
+    assert learned_state(learned(kind(points))) == learned_state(learned(points))
+    points[7, 0] = np.nan
+    ours, dense = CHCClusterer().fit(kind(points)), CHCClusterer().fit(points)
+    assert (ours.labels_ == dense.labels_).all() and ours.labels_[7] == -1
+    assert (ours.predict_proba(kind(points)) == dense.predict_proba(points)).all()
+    with pytest.raises(ValueError, match="limit of 10,000"):
+        CHCClusterer().fit(kind((3, 20_000)))
+
+
+def test_the_adapter_takes_decimals():
+    X = pl.DataFrame({"a": [Decimal("0.1"), None, Decimal("9.5")], "b": [1, 1, 1]})
+    assert CHCClusterer(eps=1, threshold=0.5).fit_predict(X).tolist() == [0, -1, 1]
+
+
+def test_a_clone_with_what_was_learned_is_consistent_or_refused(tmp_path):
+    model = learned(POINTS)
+    model.clone({"k": 2}, include_attributes=True).save(tmp_path / "model")
+    two = CHC.load(tmp_path / "model")
+    assert (two.k, two.n_clusters, two.n_seen, model.n_clusters) == (2, 2, 300, 3)
+    assert learned_state(model.clone({"scale": False}, True)) == learned_state(model)
+    for change in {"eps": 1}, {"scale": True}, {"half_life": 9}:
+        with pytest.raises(ValueError, match="cannot change"):
+            model.clone(change, include_attributes=True)
+        assert learned_state(CHC().clone(change, True)) == learned_state(CHC(**change))
 
 
 @pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 
 from chc_ref.scores import adjusted_rand
@@ -157,6 +158,29 @@ def test_a_point_that_the_metric_cannot_place_is_refused(metric, bad, message):
     with pytest.raises(ValueError, match=f"row 1, .*{message}"):
         model.learn_many([[3, 4], bad])
     assert model.n_seen == 1
+
+
+@pytest.mark.parametrize(
+    "names", [("longitude", "latitude"), ("pickupLng", "pickupLat"), ("lon", "y")]
+)
+def test_latitude_and_longitude_go_by_name(names):
+    frame = pd.DataFrame(np.random.default_rng(0).normal((60, 80), 0.1, (200, 2)), columns=names)
+    first, second = (
+        learned(frame[list(order)], metric="haversine") for order in (names, names[::-1])
+    )
+    adapter = CHCClusterer(metric="haversine").fit(frame).model_
+    for model in first, copy.deepcopy(first), CHC.merge([first, second]), adapter:
+        [ours], [theirs] = model.describe(), second.describe()
+        assert ours.spread == pytest.approx(theirs.spread) == pytest.approx(11.3, rel=0.1)
+        assert ours.center == pytest.approx(frame.mean().to_dict(), abs=0.01)
+
+
+@pytest.mark.parametrize("values", [[1, None], [START, None]])
+def test_a_null_among_arrows_times_is_refused(values):
+    for t in pa.array(values), pa.chunked_array([values]):
+        for column in t, t.dictionary_encode():
+            with pytest.raises(ValueError, match="row 1, t"):
+                CHC().learn_many([[1], [2]], t=column)
 
 
 def test_settings_that_cannot_work_are_refused():

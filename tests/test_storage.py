@@ -155,6 +155,20 @@ def test_a_cut_foreign_or_newer_file_is_refused(tmp_path):
         CHC.load(path)
 
 
+def test_no_flipped_bit_gives_another_model(tmp_path):
+    path, model = tmp_path / "model", learned(shape("moons", 2000)[0])
+    model.save(path)
+    whole, refused = path.read_bytes(), 0
+    start = whole.index(b"table_leaders")
+    for place in range(start, start + 160):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 4]) + whole[place + 1 :])
+        try:
+            assert learned_state(CHC.load(path)) == learned_state(model)
+        except storage.ModelFileError:
+            refused += 1
+    assert refused > 100
+
+
 def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     def disk_full(file, **arrays):
         file.write(b"half")

@@ -28,6 +28,7 @@ BORDER = 30  # times weaker is a link across an old border, so that the tree kee
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
 SURE = 1.5  # log odds past which the judge is sure of a merge
+RESTARTS = 20  # of k-means
 STRAIGHT_BORDER = 6  # a straight border cuts a few times as many links as one that dodges them
 
 
@@ -114,7 +115,8 @@ class JudgedTree:
         labels = cuts.cut_into(k, graph, tree, self.log_odds, weights)
         labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
         surely_one = cuts.best_cut(tree, expit(self.log_odds - SURE))
-        return cuts.k_means(graph, labels, weights, surely_one[first_rows(labels)])
+        restarts = 0 if (self.before >= 0).any() else RESTARTS  # else keep near the last choice
+        return cuts.segments(graph, labels, weights, surely_one[first_rows(labels)], restarts)
 
     def _follow_centers(self, labels: Ints, weights: Floats) -> Ints:
         """Follow the last centres by k-means, unless that cuts far more links than the tree does.

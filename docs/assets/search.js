@@ -1,11 +1,8 @@
-// The theme's search reads a leading dash as "without", so it could never find -1 or --scale.
-// It has no setting for that, so the search box hands it such dashes escaped.
-{
-  const box = document.querySelector("[data-md-component=search-query]");
-  const { get, set } = Object.getOwnPropertyDescriptor(HTMLInputElement.prototype, "value");
-  const DASH = String.raw`\\\-`; // the query is unescaped twice
-  Object.defineProperty(box, "value", {
-    get: () => get.call(box).replace(/\b-/g, " ").replaceAll("-", DASH),
-    set,
-  });
-}
+// A search reads a leading dash as "without", so it could never find -1 or --scale.
+// So a dash that starts a word becomes a minus sign as it is typed.
+addEventListener("input", ({ target }) => {
+  if (!target.closest("[role=search]") || !/(^|[\s−])-/.test(target.value)) return;
+  const place = target.selectionStart;
+  target.value = target.value.replace(/(?<=^|[\s−])-+/g, (dashes) => "−".repeat(dashes.length));
+  target.setSelectionRange(place, place);
+}, { capture: true });

@@ -1,6 +1,6 @@
 // Fits each table to the page: as it is, with upright headings, or as a card for each row.
 // site.css draws the three.
-for (const table of document.querySelectorAll(".md-typeset table:not([class])")) {
+for (const table of document.querySelectorAll("article table:not([class])")) {
   const names = [...table.querySelectorAll("th")].map((cell) => cell.textContent);
   for (const cell of table.querySelectorAll("td")) cell.dataset.column = names[cell.cellIndex] ?? "";
 

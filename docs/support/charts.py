@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from html import escape
+from math import log10
 from pathlib import Path
 
 RESULTS = Path(__file__).parents[1] / "results"
@@ -26,11 +27,13 @@ def bars(
     only: Sequence[str] | None = None,
     label_columns: int = 1,
     ours: str = "CHC",
+    against: str | None = None,
 ) -> str:
     """Chart one `row` or one `column` of the table `name`, by the first number in each cell.
 
     A row is named by its first `label_columns` cells, joined by ", ". `only` picks and orders
-    the bars. Those whose names match the regular expression `ours` stand out.
+    the bars. Those whose names match the regular expression `ours` stand out. If the figures
+    are ratios, `against` is the column that names each one's peer, and a line marks 1.
     """
     header, *body = read(name)
     rows = {", ".join(cells[:label_columns]): cells for cells in body}
@@ -40,9 +43,15 @@ def bars(
         cells = [(label, each[header.index(column)]) for label, each in rows.items()]
     else:
         raise ValueError("give either row or column")
+    if against is not None:
+        cells = [
+            (f"{label}, against {rows[label][header.index(against)]}", x) for label, x in cells
+        ]
     if only is not None:
         cells = [(label, dict(cells)[label]) for label in only]
     figures = [(label, *first_number(text)) for label, text in cells]
+    if against is not None:  # on a log scale, from a tenth
+        figures = [(label, log10(10 * value), text) for label, value, text in figures]
     longest = max(0, *(value for _, value, _ in figures)) or 1
     items = "".join(
         f'<div class="{"ours" if re.search(ours, label) else "other"}">'
@@ -51,7 +60,8 @@ def bars(
         for label, value, text in figures
     )
     return (
-        f'<figure class="bars"><figcaption>{escape(caption)}</figcaption>'
+        f'<figure class="bars{" ratios" * bool(against)}" style="--one: {1 / longest:.3f}">'
+        f"<figcaption>{escape(caption)}</figcaption>"
         f"<dl>{items}</dl></figure>\n"
     )
 

@@ -4,10 +4,12 @@ A page's examples share one namespace and one folder, which starts empty. An exa
 fails stops the build.
 """
 
+import ast
 import base64
 import html
 import io
 import os
+import re
 import subprocess
 import sys
 import traceback
@@ -39,6 +41,22 @@ class Page:
         """Return what the code prints."""
         with chdir(self.folder.name):
             return self._python(code) if language == "python" else self._shell(code)
+
+    def continues(self, code: str, language: str) -> bool:
+        """Test whether the code needs a name or a file that an earlier example made."""
+        if language != "python":
+            made = re.findall(r"(?:>|-o|--save|--summary) (\S+)", code)
+            return any(name in code and name not in made for name in os.listdir(self.folder.name))
+        needed, defined = set(), set()
+        for statement in ast.parse(code).body:
+            nodes = list(ast.walk(statement))
+            names = [node for node in nodes if isinstance(node, ast.Name)]
+            stored = {node.id for node in names if isinstance(node.ctx, ast.Store)}
+            needed |= {node.id for node in names} - stored - defined
+            defined |= stored | {
+                getattr(n, "asname", None) or getattr(n, "name", "") for n in nodes
+            }
+        return not needed.isdisjoint(self.names)
 
     def _python(self, code: str) -> str:
         with redirect_stdout(io.StringIO()) as output, warnings.catch_warnings():
@@ -92,6 +110,7 @@ def render(
     if md not in PAGES:
         PAGES[md] = Page()
     try:
+        continues = PAGES[md].continues(code, language)
         output = PAGES[md].run(code, language).rstrip()
         figures = take_figures(options["figures"].split("|") if "figures" in options else [])
     except (Exception, SystemExit) as error:
@@ -101,6 +120,9 @@ def render(
         raise SuperFencesException(message) from error
     fences: Any = md.preprocessors["fenced_code_block"]
     shown: str = fences.highlight(
-        code, language, {}, md, classes=[css_class], id_value="", attrs={}
+        code, language, {}, md, classes=[css_class, language], id_value="", attrs={}
     )
-    return shown + (output and f'<pre class="output">{html.escape(output)}</pre>') + figures
+    note = f'<p class="continues {language}">This goes on from the code above.</p>' * continues
+    # Columns must not wrap, so a wide table scrolls.
+    kind = "output aligned" if re.search(r"\S  +\S", output) else "output"
+    return note + shown + (output and f'<pre class="{kind}">{html.escape(output)}</pre>') + figures

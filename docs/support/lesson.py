@@ -85,3 +85,33 @@ def clusters() -> str:
         for step in only(steps.ClusterFormed)
     ]
     return table(["Cluster", "Sub-clusters", "Points"], rows)
+
+
+def _online() -> tuple[chc_ref.Online, list[list[Any]]]:
+    learner = chc_ref.Online(LESSON.eps, LESSON.threshold)
+    return learner, [learner.learn_one(point) for point in POINTS]
+
+
+def arrivals() -> str:
+    """Return what each point does in `Online`."""
+    rows = []
+    for i, (first, moved, *voting) in enumerate(_online()[1]):
+        verb = "leads" if isinstance(first, steps.LeaderOpened) else "joins"
+        center = at(tuple(round(value, 2) for value in moved.center))
+        cells = ["no rival yet", "", ""]
+        if voting:
+            gain = f"{voting[1].gain:.2f}" if hasattr(voting[1], "gain") else "out of reach"
+            cells = [voting[1].pair, f"{voting[1].distance:.2f}", gain]
+        rows.append([i, f"{verb}&nbsp;{first.sub_cluster}", center, *cells])
+    return table(["Point", "Sub-cluster", "Its centre now", "Link", "*d*", "Gain"], rows)
+
+
+def both_links() -> str:
+    """Return the links of the batch run beside those of `Online`."""
+    learner, rows = _online()[0], []
+    for pair in sorted({*RESULT.links, *learner.links}):
+        limit = LESSON.threshold * sum(RESULT.sub_counts[j] for j in pair)
+        weights = (links.get(pair, 0) for links in (RESULT.links, learner.links))
+        cells = (f"{w:.2f}, {'merged' if w > limit else 'kept apart'}" for w in weights)
+        rows.append([pair, f"{limit:.2f}", *cells])
+    return table(["Link", "Limit *L*", "All at once", "A point at a time"], rows)

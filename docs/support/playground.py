@@ -12,7 +12,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 import chc_ref
-from chc_ref import competition, leaders, merging
+from chc_ref import Online, competition, leaders, merging
 from docs.support import recording
 from docs.support.presets import PRESETS, Preset
 
@@ -23,21 +23,32 @@ STAGES: list[Callable[..., Any]] = [
     merging.judge_links,
     merging.form_clusters,
 ]
+ACTING = [*STAGES[1:], leaders.join_or_lead, competition.vote, Online._learn, Online._move_center]
 
 
-def recorded(preset: Preset) -> dict[str, Any]:
-    return preset._asdict() | {"steps": recording.record(*preset)}
+def recorded(preset: Preset, mode: str) -> dict[str, Any]:
+    return preset._asdict() | {"mode": mode, "steps": recording.record(*preset, mode)}
 
 
-def scene(preset: Preset, after: Callable[..., Any], description: str) -> str:
-    """Return a still of the playground's picture, as it is when the stage `after` has ended."""
-    run = recorded(preset)
-    done = [stage.__name__ for stage in STAGES[: STAGES.index(after) + 1]]
-    run["steps"] = [step for step in run["steps"] if step["function"] in done]
+def _still(run: dict[str, Any], description: str) -> str:
     return (
         f'<div><svg class="scene" role="img" aria-label="{escape(description)}" '
         f'data-run="{escape(json.dumps(run))}"></svg></div>\n'
     )
+
+
+def scene(preset: Preset, after: Callable[..., Any], description: str) -> str:
+    """Return a still of the playground's picture, as it is when the stage `after` has ended."""
+    run = recorded(preset, "batch")
+    done = [stage.__name__ for stage in STAGES[: STAGES.index(after) + 1]]
+    run["steps"] = [step for step in run["steps"] if step["stage"] in done]
+    return _still(run, description)
+
+
+def stream_scene(preset: Preset, count: int, description: str) -> str:
+    """Return a still of a stream, when `count` of its points have come."""
+    steps = recording.record(preset.points[:count], preset.eps, preset.threshold, "stream")
+    return _still(recorded(preset, "stream") | {"steps": steps}, description)
 
 
 def data() -> str:
@@ -45,7 +56,10 @@ def data() -> str:
     package = sorted(Path(chc_ref.__file__).parent.glob("*.py"))
     files = {f"chc_ref/{path.name}": path.read_text(encoding="utf-8") for path in package}
     files["recording.py"] = inspect.getsource(recording)
-    presets = {name: recorded(preset) for name, preset in PRESETS.items()}
+    presets = {
+        name: {mode: recorded(preset, mode) for mode in ("batch", "stream")}
+        for name, preset in PRESETS.items()
+    }
     text = json.dumps({"presets": presets, "files": files}).replace("<", "\\u003c")
     return f'<script type="application/json" id="play-data">{text}</script>\n'
 
@@ -67,4 +81,4 @@ def code(function: Callable[..., Any]) -> str:
 
 def widget() -> str:
     template = Path(__file__).with_name("playground.html").read_text(encoding="utf-8")
-    return data() + template.format(code="".join(map(code, STAGES)))
+    return data() + template.format(code="".join(map(code, ACTING)))

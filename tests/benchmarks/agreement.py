@@ -30,6 +30,27 @@ def departures(points):
     return [float(np.median(errors)), max(errors), float(np.median(alike)), min(alike), rating]
 
 
+def votes_on_arrival(n, is_sorted):
+    """Compare `Online`, and the fast learner's window, with the batch run."""
+    errors, alike, ratings = [], [], []
+    for name in SHAPES:
+        points = shape(name, n)[0]
+        points = points[points[:, 0].argsort()] if is_sorted else points
+        for eps, threshold in SETTINGS:
+            result, learner = (
+                chc_ref.cluster(points, eps, threshold),
+                chc_ref.Online(eps, threshold),
+            )
+            owners = [learner.learn_one(point)[0].sub_cluster for point in points]
+            labels = np.take(learner.clusters(), owners)
+            errors.append(link_error(learner, result))
+            alike.append(adjusted_rand(result.labels, labels))
+            theirs, ours = validity.evaluate(points, [result.labels, labels]).support
+            ratings.append(np.sign(round(ours - theirs, 9)))
+    verdicts = " / ".join(str(ratings.count(sign)) for sign in (-1, 0, 1))
+    return [float(np.median(errors)), float(np.mean(alike)), min(alike), verdicts]
+
+
 def estimate_errors():
     errors = {}
     for name in SHAPES:
@@ -54,6 +75,13 @@ def main():
         rows.append([name, "sorted by x", *departures(points[points[:, 0].argsort()])])
     header = ["Shape", "Order", "Link error, median", "Worst", "ARI, median", "Worst", "DSV ratio"]
     publish(options, "agreement", markdown(header, rows))
+    rows = [
+        [f"{n:,}", order, *votes_on_arrival(n, order != "shuffled")]
+        for n in (200, 2000)
+        for order in ("shuffled", "sorted by x")
+    ]
+    header = ["Points", "Order", "Link error", "ARI", "Worst", "DSV picks batch / neither / online"]
+    publish(options, "on-arrival", markdown(header, rows))
     publish(
         options, "estimates", markdown(["Index", "Error", "Median", "Worst"], estimate_errors())
     )

@@ -72,8 +72,18 @@ def growth():
         model = run()
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
-        rows.append([name, f"{n:,}", width, len(model.sub_counts), taken, f"{peak / 1e6:.0f}"])
-    for n in 100_000, 1_000_000:
+        rows.append(
+            [
+                name,
+                f"{n:,}",
+                width,
+                cap or "default",
+                len(model.sub_counts),
+                taken,
+                f"{peak / 1e6:.0f}",
+            ]
+        )
+    for n in 50_000, 500_000:
         model, batch, taken = CHC(), separated(10_000, 5, 384)[0], 0.0
         tracemalloc.start()
         for seed in range(n // len(batch)):
@@ -84,9 +94,17 @@ def growth():
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         rows.append(
-            ["in batches", f"{n:,}", 384, len(model.sub_counts), taken, f"{peak / 1e6:.0f}"]
+            [
+                "in batches",
+                f"{n:,}",
+                384,
+                "default",
+                len(model.sub_counts),
+                taken,
+                f"{peak / 1e6:.0f}",
+            ]
         )
-    header = ["`learn_many` of `CHC()`", "Points", "Features", "Sub-clusters", "Seconds", "Peak MB"]
+    header = ["`learn_many`", "Points", "Features", "Cap", "Sub-clusters", "Seconds", "Peak MB"]
     return markdown(header, rows)
 
 
@@ -105,7 +123,8 @@ def in_small_batches(points, size):
 
 
 def odds_and_ends(suite_folder):
-    model, run = learned(shape("moons", 100_000)[0]), partial(subprocess.run, capture_output=True)
+    points = shape("moons", 100_000)[0]
+    model, run = learned(points), partial(subprocess.run, capture_output=True)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model")
         rows = [
@@ -113,8 +132,13 @@ def odds_and_ends(suite_folder):
             ["`save`", seconds(partial(model.save, path))],
             ["`load`", seconds(partial(CHC.load, path))],
         ]
-    by_turns = partial(in_small_batches, shape("moons", 20_000)[0], 100)
-    rows.append(["`predict_many`, then `learn_many`: 20,000 moons by hundreds", seconds(by_turns)])
+    rows.append(
+        [
+            "`predict_proba_many` of 100,000 points",
+            seconds(partial(model.predict_proba_many, points)),
+        ]
+    )
+    rows.append(["`describe`", seconds(model.describe)])
     for code in "pass", "import chc_ref", "from chc_stream import CHC":
         rows.append([f'`python -c "{code}"`', seconds(partial(run, [sys.executable, "-c", code]))])
     rows.append(["`chc --help`", seconds(partial(run, [*CHC_COMMAND, "--help"]))])

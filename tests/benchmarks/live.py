@@ -131,11 +131,30 @@ def scoring(folder):
     return f"{markdown(['ROC AUC', 'Shuttle', 'CLINC'], table)}\n\n{note}"
 
 
+def waits_for_a_label(folder, seed):
+    """Ten large stories start halfway through the headlines. Count each one's rows until one
+    gets a label that belongs to it; infinity if none does."""
+    points, (topics,) = load(folder, "text/tweet89").shuffled(seed)
+    late = np.argsort(-np.bincount(topics))[:10]
+    order = (
+        np.random.default_rng(seed).uniform(np.where(np.isin(topics, late), 0.5, 0), 1).argsort()
+    )
+    model, topics = CHC(metric="cosine"), topics[order]
+    labels = np.array(live(model, dicts(points[order]), model.predict_one))
+    owners = {label: np.bincount(topics[labels == label]).argmax() for label in set(labels) - {-1}}
+    own = [[owners.get(label) == topic for label in labels[topics == topic]] for topic in late]
+    return [each.index(True) if any(each) else np.inf for each in own]
+
+
 def main():
     options = arguments(__doc__).parse_args()
     with ProcessPoolExecutor() as pool:
         scored = pool.submit(scoring, options.data)
         means, by_stream = tables(pool, options.data)
+        waits = np.ravel(list(pool.map(partial(waits_for_a_label, options.data), range(3))))
+    found = f"{np.isfinite(waits).sum()} of {len(waits)}", f"{np.median(waits):.0f}"
+    header = ["Stories that get their own label", "Their headlines before that, median"]
+    publish(options, "new-topics", markdown(header, [found]))
     publish(options, "live", f"{means}\n\n{machine('river')}")
     publish(options, "live-by-stream", by_stream)
     publish(options, "scores", scored.result())

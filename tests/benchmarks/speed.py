@@ -19,7 +19,16 @@ from sklearn.cluster import HDBSCAN, Birch, KMeans
 
 from chc_stream import CHC, validity
 from tests.benchmarks import costs
-from tests.benchmarks.common import arguments, groups, machine, markdown, publish
+from tests.benchmarks.common import (
+    STREAM_SETTINGS,
+    arguments,
+    groups,
+    machine,
+    markdown,
+    publish,
+    recorded,
+)
+from tests.benchmarks.live import LeaderLoop
 from tests.benchmarks.timing import race
 from tests.samples import dicts, learned, separated, shape
 
@@ -156,6 +165,32 @@ def one_at_a_time():
     yield row("Score, then learn: Shuttle", len(rows), runs)
 
 
+def on_streams(streams):
+    for make, rows in streams:
+        predict_then_learn(make, rows)
+
+
+def on_recorded_streams(folder):
+    """Both take every row of every stream in a group."""
+    for group, settings in STREAM_SETTINGS.items():
+        ours, theirs = [], []
+        for data in recorded(folder, group).values():
+            rows, width = dicts(data.standardized().points), data.points.shape[1]
+            if group == "logs":
+                ours.append((partial(CHC, **settings), dicts(data.points)))
+                theirs.append((LeaderLoop, data.points))
+            else:
+                ours.append((partial(CHC, **settings if group == "drift" else {}), rows))
+                radius = 0.6 if group == "drift" else 0.5 * width**0.5
+                theirs.append((partial(cluster.DBSTREAM, radius), rows))
+        if ours:
+            peer = "Leader loop" if group == "logs" else "DBSTREAM"
+            runs = {"chc": partial(on_streams, ours), peer: partial(on_streams, theirs)}
+            yield row(
+                f"Predict, then learn: the {group} streams", sum(len(r) for _, r in ours), runs
+            )
+
+
 def learn_and_label(points):
     return learned(points).predict_many(points)
 
@@ -191,12 +226,19 @@ def in_batches(folder):
         yield row(
             f"Learn and label: {len(points):,} {name}", len(points), runs, sizes | {birch: 100_000}
         )
-    points = shape("moons", 1000)[0]
+    for n in 1000, 5000, 50_000:
+        points = shape("moons", n)[0]
+        runs = {
+            "chc": partial(learn_and_label, points),
+            "HDBSCAN": partial(fit, partial(HDBSCAN, copy=True), points),
+        }
+        yield row(f"Learn and label: {n:,} moons", n, runs)
+    points = shape("moons", 20_000)[0]
     runs = {
-        "chc": partial(learn_and_label, points),
-        "HDBSCAN": partial(fit, partial(HDBSCAN, copy=True), points),
+        "chc": partial(costs.in_small_batches, points, 100),
+        "chc, point by point": partial(predict_then_learn, CHC, dicts(points)),
     }
-    yield row("Learn and label: 1,000 moons", len(points), runs)
+    yield row("Predict, then learn: 20,000 moons by hundreds", len(points), runs)
 
     if texts := [
         data.points.astype(np.float32) for data in groups(folder).get("Text", {}).values()
@@ -209,7 +251,7 @@ def in_batches(folder):
                 "EVoC": partial(on_each, partial(fit, EVoC), sets),
             }
             yield row(f"Learn and label: the text sets, {order}", sum(map(len, sets)), runs)
-    points = separated(20_000, 10, 384)[0]
+    points = separated(10_000, 10, 384)[0]
     for library in pandas, polars:
         frame = library.DataFrame({f"x{j}": column for j, column in enumerate(points.T)})
         runs = {
@@ -247,7 +289,8 @@ def main():
     costs.require_one_thread()
     warnings.simplefilter("ignore")
     header = ["Job", "Points a second", "Peer", "Its points a second", "Ratio"]
-    table = markdown(header, [*one_at_a_time(), *in_batches(options.data), *other_interfaces()])
+    live = [*on_recorded_streams(options.data), *one_at_a_time()]
+    table = markdown(header, [*live, *in_batches(options.data), *other_interfaces()])
     versions = machine("river", "scikit-learn", "genieclust", "fast_hdbscan", "evoc", "pandas")
     publish(options, "speed", f"{table}\n\n{versions}")
     publish(options, "latency", costs.latency())

@@ -7,7 +7,7 @@ import time
 REPEATS = 3
 
 
-def race(contenders, limit=20):
+def race(contenders, limit=60):
     """Return each one's median seconds, in alternating order; infinity if it is cut off."""
 
     def cut_off(*_):

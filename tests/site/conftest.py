@@ -1,10 +1,11 @@
-"""Fixtures that open the built site in Chromium."""
+"""Fixtures that open the built site in a browser."""
 
 import os
 import shutil
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from typing import ClassVar
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -13,11 +14,25 @@ PHONE = {"viewport": {"width": 390, "height": 844}, "has_touch": True}
 DESKTOP = {"viewport": {"width": 1280, "height": 900}}
 
 
+class Handler(SimpleHTTPRequestHandler):
+    """Serves the site. Each file in `cut` breaks off halfway, once."""
+
+    cut: ClassVar[set[str]] = set()
+
+    def copyfile(self, source, output):
+        content, name = source.read(), self.path.rpartition("/")[2]
+        output.write(content[: len(content) // 2] if name in self.cut else content)
+        self.cut.discard(name)
+
+    def log_message(self, *_):
+        pass
+
+
 @pytest.fixture(scope="module")
 def site():
     if "CHC_SITE" not in os.environ or not shutil.which("chromium"):
         pytest.skip("needs chromium, and CHC_SITE set to the built site")
-    handler = partial(SimpleHTTPRequestHandler, directory=os.environ["CHC_SITE"])
+    handler = partial(Handler, directory=os.environ["CHC_SITE"])
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
         yield f"http://127.0.0.1:{server.server_port}/"

@@ -40,7 +40,9 @@ def test_every_page_is_whole_and_legible(visit, phone):
         page.goto(path)
         page.evaluate("document.querySelectorAll('details').forEach((each) => each.open = true)")
         page.evaluate("new Promise(requestAnimationFrame)")
-        boxes = page.locator("article :is(table, pre, code, img, svg, math, form, dd)")
+        boxes = page.locator(
+            "article :is(table, pre:not(.aligned), code, img, svg, math, form, dd)"
+        )
         faults += [(path, "cut off", each) for each in boxes.evaluate_all(CUT_OFF)]
         sizes = page.locator(".figures img").evaluate_all(SMALLEST_LETTERS)
         faults += [(path, "small letters", name, size) for name, size in sizes if size < 9.9]
@@ -60,13 +62,50 @@ def test_figures_follow_the_theme(visit, theme, dark_paper):
 
 @pytest.mark.parametrize(
     "words",
-    ["-1", "--scale", "--half-life", "outlier", "decay", "embeddings", "coordinates", "too many"],
+    "-1|--scale|--half-life|outlier|decay|embeddings|coordinates|too many|forgetting|GPS|anomalies"
+    "|upgrading|standardize|location|production".split("|"),
 )
 def test_search_finds_what_readers_ask(visit, words):
     page = visit("index.html")
     page.get_by_role("textbox", name="Search").press_sequentially(words)
-    best = page.locator(".md-search-result__item").first
-    expect(best).to_contain_text(words, ignore_case=True, timeout=30_000)
+    best = page.get_by_role("search").get_by_role("link").filter(has=page.locator("mark")).first
+    expect(best).to_be_visible(timeout=30_000)
+    shown = page.get_by_role("search").get_by_role("listitem").first
+    expect(shown).to_contain_text(words.replace("-1", "−1").lstrip("-"), ignore_case=True)
+
+
+def test_what_is_copied_runs_by_itself(visit):
+    page = visit("examples/river.html", permissions=["clipboard-read", "clipboard-write"])
+
+    def copied(button):
+        button.click()
+        expect(page.get_by_role("button", name="Copied")).to_be_visible()
+        return page.evaluate("navigator.clipboard.readText()")
+
+    notes = page.locator(".continues")
+    assert notes.count() == 3 and page.locator(".example").count() == 4
+    assert copied(notes.first.get_by_role("button")).count("import CHC") == 1
+    page.goto("reference/api.html")
+    session = page.locator(".highlight", has_text="model.learn_one").first
+    names = {"CHC": CHC}
+    exec(copied(session.get_by_role("button")), names)
+    assert names["model"].n_seen == 5
+
+
+def test_a_recorded_run_can_be_scrubbed(visit):
+    run = visit("watch.html").locator(".watch").first
+    events = run.get_by_role("listitem")
+
+    def labels():
+        return set(run.locator(".point").evaluate_all("a => a.map(p => p.dataset.label)")) - {"-1"}
+
+    events.filter(has_text="was born").last.get_by_role("button").click()
+    assert len(labels()) == 3 and run.locator(".to-come").count() == 2
+    run.get_by_role("slider").press("End")
+    assert len(labels()) == 1 and run.locator(".to-come").count() == 0
+    assert "took in" in events.nth(-2).inner_text() and "died" in events.last.inner_text()
+    run.get_by_role("button", name="Play").click()
+    expect(run.locator("output")).to_have_text(re.compile(r"^[1-9]\d\d points"))
 
 
 def test_the_reference_shows_real_signatures(visit):

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import chc_ref
 from docs.support.presets import LESSON, PRESETS
+from tests.site.conftest import Handler
 
 needs_runtime = pytest.mark.skipif(not shutil.which("npm"), reason="npm fetches the runtime")
 
@@ -51,7 +52,7 @@ def test_presets_play_without_the_runtime(visit, problems):
     play_presets()
     assert not asked
     page.press("#play-eps-slider", "ArrowRight")
-    expect(page.locator("#play-status")).to_contain_text("Python could not start")
+    expect(page.locator("#play-failed")).to_be_visible()
     problems.clear()  # the browser has logged the refusal
     play_presets()
 
@@ -80,6 +81,7 @@ def test_bad_points_get_a_message_and_change_nothing(visit):
         "1 2 3": "two numbers, not 3",
         "1 1e999": "beyond",
         "1 NaN": "not a number",
+        "35,000\t2": "“35,000” may part thousands",
         "1 2\n" * 301: "301 points",
         "<b>1</b> 2": "“<b>1</b>” is not a number",
     }.items():
@@ -155,6 +157,11 @@ def test_own_points_by_touch(visit):
     page.tap("#play-remove")
     assert shown(page) == LESSON
 
+    page.touchscreen.tap(x + 15, y)  # near enough to drag that point, but a tap adds one
+    assert len(assert_ends_as_the_reference(page)[0]) == 11
+    page.tap("#play-undo")
+    expect(page.locator("#play-picture .point")).to_have_count(10)
+
     x, y = place_of(page, 8)
     scrolled = page.evaluate("scrollY")
     swipe(x, y, -100)
@@ -166,3 +173,75 @@ def test_own_points_by_touch(visit):
     swipe(x, y + 20, -100)  # on no point
     page.wait_for_function(f"scrollY > {scrolled}")
     assert shown(page) == run
+
+
+def assert_ends_as_online(page):
+    points, *settings = shown(page)
+    learner = chc_ref.Online(*settings)
+    owners = [learner.learn_one(point)[0].sub_cluster for point in points]
+    drawn = page.locator("#play-picture .point").evaluate_all("a => a.map(p => +p.dataset.label)")
+    assert drawn == [learner.clusters()[j] for j in owners]
+    return points
+
+
+@needs_runtime
+def test_a_stream_is_played_clicked_and_drawn(visit):
+    page, learner = visit("player.html#mode=stream"), chc_ref.Online(*LESSON[1:])
+    for n, point in enumerate(LESSON.points[:3], 1):
+        for step in learner.learn_one(point):
+            page.press("#play-next", "Enter")
+            assert str(step) in page.inner_text("#play-sentence")
+            name = type(step).__name__.replace("WinnersFound", "winners")
+            assert f"yield {name}" in page.inner_text("#play-code [aria-current]:visible")
+        expect(page.locator("#play-picture .to-come")).to_have_count(10 - n)
+    page.press("#play-step", "End")
+    assert assert_ends_as_online(page) == LESSON.points
+
+    x, y = place_of(page, 9)
+    page.mouse.click(x + 60, y)
+    page.mouse.move(x + 80, y)
+    page.mouse.down()
+    page.mouse.move(x + 220, y + 20, steps=20)
+    page.mouse.up()
+    assert len(assert_ends_as_online(page)) > 17
+    page.get_by_role("button", name="Undo drawing points").click()
+    expect(page.locator("#play-picture .point")).to_have_count(11)
+
+
+@needs_runtime
+@pytest.mark.parametrize("name", ["pyodide.asm.wasm", "python_stdlib.zip"])
+def test_a_cut_download_is_said_and_can_be_tried_again(visit, problems, name):
+    page = visit("player.html")
+    Handler.cut.add(name)
+    page.press("#play-eps-slider", "ArrowRight")
+    expect(page.locator("#play-failed")).to_be_visible(timeout=20_000)
+    page.click("#play-retry")
+    page.fill("#play-threshold", "0.3")
+    page.press("#play-threshold", "Enter")
+    expect(page.locator("#play-starting")).to_be_visible()  # an edit does not hide the notice
+    assert assert_ends_as_the_reference(page)[1:] == (3.1, 0.3)
+    expect(page.locator("#play-starting")).to_be_hidden()
+    problems.clear()  # the browser has logged the broken download
+
+
+@needs_runtime
+def test_nothing_typed_or_set_is_lost_and_back_says_what_it_undid(visit):
+    page, typed = visit("player.html"), "\n".join(f"{100 * i}, {i % 2}" for i in range(12))
+    page.fill("#play-text", typed)
+    page.press("#play-eps-slider", "ArrowRight")
+    assert page.input_value("#play-text") == typed
+    page.click("#play-paste")
+    assert assert_ends_as_the_reference(page)[1] == 3.1
+    expect(page.locator("#play-status")).to_contain_text("eps is still 3.1")
+    fills = "a => a.map(p => getComputedStyle(p).fill)"
+    assert len(set(page.locator("#play-picture .point").evaluate_all(fills))) == 12
+
+    page.click("#play-wider")
+    x, y = place_of(page, 0)
+    page.mouse.click(x - 40, y - 60)
+    assert len(shown(page)[0]) == 13
+    page.go_back()
+    expect(page.locator("#play-status")).to_have_text("Undone: adding a point.")
+    assert place_of(page, 0)[0] == pytest.approx(x)
+    page.click("#play-fit")
+    assert place_of(page, 0)[0] < x - 10

@@ -1,9 +1,12 @@
 // Turns mouse, touch and keys on the picture into changes of the points.
-// `board` has points, frame and picked, and pick(i), removePicked() and edit(points, isNewEdit).
+// `board` has points, frame, mode and picked, and pick(i), removePicked() and edit(points, what).
+// `what` names a new edit. Without it, the last edit goes on.
 
 function attachEditor(svg, board) {
   const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
   const SLACK = 4; // pixels that a press may wander before it is a drag
+  const ON_IT = 9; // pixels from a point within which a tap picks it. Further off, it adds one.
+  const TRAIL = 14; // pixels between the points of a drawn line
   let press = null;
 
   // The point of the frame's grain that is nearest to (x, y), inside the frame.
@@ -20,33 +23,45 @@ function attachEditor(svg, board) {
     return snap(left + (clientX - box.left) * scale, top - (clientY - box.top) * scale);
   }
 
-  function pointNear(event) {
+  function pointWithin(pixels, event) {
     const [x, y] = under(event);
     const distances = board.points.map((point) => Math.hypot(point[0] - x, point[1] - y));
     const least = Math.min(...distances);
-    const pixels = event.pointerType === "touch" ? 20 : 9;
     return (least * svg.clientWidth) / board.frame.width <= pixels ? distances.indexOf(least) : null;
   }
 
-  function add(point) {
-    board.edit([...board.points, point], true);
-    board.pick(board.points.length - 1);
+  function add(point, what = "adding a point") {
+    board.edit([...board.points, point], what);
+    board.pick(board.mode === "stream" ? null : board.points.length - 1);
   }
 
+  // On a stream a drag draws points. In a batch it moves one.
   svg.addEventListener("pointerdown", (event) => {
-    const i = event.button === 0 ? pointNear(event) : null;
-    press = i === null ? null : { i, x: event.clientX, y: event.clientY, dragged: false };
-    if (!press) return;
-    svg.setPointerCapture(event.pointerId);
-    board.pick(i);
+    const i = pointWithin(event.pointerType === "touch" ? 20 : ON_IT, event);
+    const taken = event.button === 0 && (board.mode === "stream" || i !== null);
+    press = taken ? { i, x: event.clientX, y: event.clientY, dragged: false } : null;
+    if (press) svg.setPointerCapture(event.pointerId);
   });
-  // A finger on a point drags it. Anywhere else it scrolls the page.
+  // A finger that drags nothing scrolls the page.
   svg.addEventListener("touchstart", (event) => press && event.preventDefault(), { passive: false });
   svg.addEventListener("pointermove", (event) => {
     if (!press || !svg.hasPointerCapture(event.pointerId)) return;
-    if (!press.dragged && Math.hypot(event.clientX - press.x, event.clientY - press.y) < SLACK) return;
-    board.edit(board.points.with(press.i, under(event)), !press.dragged);
-    press.dragged = true;
+    const moved = Math.hypot(event.clientX - press.x, event.clientY - press.y);
+    if (board.mode === "stream") {
+      if (moved < TRAIL) return;
+      add(under(event), press.dragged ? null : "drawing points");
+      press = { x: event.clientX, y: event.clientY, dragged: true };
+    } else if (press.dragged || moved >= SLACK) {
+      board.edit(board.points.with(press.i, under(event)), press.dragged ? null : "moving a point");
+      board.pick(press.i);
+      press.dragged = true;
+    }
+  });
+  svg.addEventListener("pointerup", (event) => {
+    if (!press || press.dragged) return;
+    const i = board.mode === "stream" ? null : pointWithin(ON_IT, event);
+    if (i === null) add(under(event));
+    else board.pick(i);
   });
   svg.addEventListener("click", (event) => press || add(under(event)));
 
@@ -61,7 +76,7 @@ function attachEditor(svg, board) {
       add(snap(x + 2 * stride, y));
     } else if (event.key in ARROWS && picked !== null) {
       const [x, y] = points[picked].map((value, axis) => value + stride * ARROWS[event.key][axis]);
-      board.edit(points.with(picked, snap(x, y)), !event.repeat);
+      board.edit(points.with(picked, snap(x, y)), event.repeat ? null : "moving a point");
     } else if (["Delete", "Backspace"].includes(event.key)) {
       board.removePicked();
     } else {

@@ -8,6 +8,7 @@
   const END = 1e6; // a step past the last of any run
   const LEGEND = [
     ["point", "circle", { r: 5, class: "point", color: "#888" }],
+    ["a point yet to come", "circle", { r: 5, class: "point to-come", color: "#888" }],
     ["leader", "circle", { r: 5, class: "point leader", color: COLORS[0] }],
     ["within eps of a leader", "circle", { r: 9, class: "disc", color: COLORS[0] }],
     ["centre: c2 is that of sub-cluster 2", "path", { d: "M-6 0h12m-6 -6v12", class: "center" }],
@@ -19,15 +20,16 @@
     ["the picked point", "circle", { r: 8, class: "picked" }],
   ];
 
-  let state; // {points, eps, threshold, step}
-  let run = firstPreset; // the newest recording: a state, perhaps an earlier one, with its steps
-  let frame, player, linkTimer;
+  // {points, eps, threshold, mode, step}, the frame shown, and `edits`, which names those that led here
+  let state;
+  let run = firstPreset.batch; // the newest recording: a state, perhaps an earlier one, with its steps
+  let player, linkTimer, writtenPoints;
   let picked = null;
   let recording = false;
   let sliding = false;
 
-  const keyOf = ({ points, eps, threshold }) => JSON.stringify([points, eps, threshold]);
-  const presetName = () => Object.keys(presets).find((name) => keyOf(presets[name]) === keyOf(state));
+  const keyOf = ({ points, eps, threshold, mode }) => JSON.stringify([points, eps, threshold, mode]);
+  const presetName = () => Object.keys(presets).find((name) => keyOf(presets[name][state.mode]) === keyOf(state));
   const isCurrent = () => keyOf(run) === keyOf(state);
   // Python answers in moments, so meanwhile the last run stays, and the picture does not flicker.
   const shown = () => (isCurrent() || (recording && python.ready) ? run : { ...state, steps: [] });
@@ -49,23 +51,24 @@
     const done = steps().slice(0, position());
     const current = done.at(-1) ?? {};
     const finished = done.length > 0 && done.length === steps().length;
-    drawScene(part("picture"), frame, { ...shown(), steps: done }, finished ? {} : current, picked);
+    drawScene(part("picture"), state.frame, { ...shown(), steps: done }, finished ? {} : current, picked);
     document.getElementById("play").ariaBusy = recording;
     part("step").max = steps().length;
     part("step").value = done.length;
     part("count").textContent = `${done.length} / ${steps().length}`;
     part("remove").disabled = picked === null;
     const start = steps().length ? "The points are taken in order. Press Play or Next." : "";
-    const result = finished ? ` That makes ${current.label + 1} in all.` : "";
+    const count = current.labels ? new Set(current.labels).size : finished && current.label + 1;
+    const result = !count ? "" : state.mode === "stream" ? ` Clusters now: ${count}.` : ` That makes ${count} in all.`;
     part("sentence").textContent = (current.sentence ?? start) + result;
     for (const button of part("stages").children) {
-      button.disabled = !steps().some((step) => step.function === button.value);
-      button.ariaCurrent = button.value === current.function ? "step" : null;
+      button.disabled = !steps().some((step) => step.stage === button.value);
+      button.ariaCurrent = button.value === current.stage ? "step" : null;
     }
     showCode(current);
   }
 
-  function showCode({ function: name = "follow_leaders", line }) {
+  function showCode({ function: name = "join_or_lead", line }) {
     part("code").querySelector("[aria-current]")?.removeAttribute("aria-current");
     for (const listing of part("code").children) listing.hidden = listing.dataset.function !== name;
     const acting = part("code").querySelector(`[data-function=${name}] [data-line="${line}"]`);
@@ -78,37 +81,41 @@
   async function record() {
     if (recording) return;
     recording = true;
+    part("failed").hidden = true;
     try {
       while (!isCurrent()) {
-        const [asked, starting] = [state, !python.ready];
-        if (starting) say("Starting Python in your browser (14 MB, once)…");
+        const asked = state;
+        part("starting").hidden = python.ready;
         draw();
         run = { ...asked, steps: await python.record(asked) };
-        if (starting) say("");
       }
     } catch {
-      say("Python could not start: the site must be built with its runtime, and served over HTTP. The presets still play.");
+      part("failed").hidden = false;
     }
+    part("starting").hidden = true;
     recording = false;
     draw();
   }
 
-  function show(next, reframe) {
+  function show(next) {
     pause();
     state = next;
-    if (reframe) {
-      frame = frameAround(state.points);
-      picked = null;
-      const { grain, width } = frame;
-      Object.assign(part("eps-slider"), { step: grain, min: grain, max: rounded(width / 2, grain) });
-    }
+    if (!(picked in state.points)) picked = null;
+    const { grain, width } = state.frame;
+    Object.assign(part("eps-slider"), { step: grain, min: grain, max: rounded(width / 2, grain) });
     for (const name of SETTINGS) part(name).value = part(`${name}-slider`).value = state[name];
+    part("mode").value = document.getElementById("play").dataset.mode = state.mode;
     part("preset").value = presetName() ?? "";
-    part("text").value = writePoints(state.points);
-    part("problem").textContent = "";
-    if (python.ready || !recording) say("");
+    // What the reader has typed stays, until the points themselves change.
+    if (writtenPoints !== writePoints(state.points)) {
+      part("text").value = writtenPoints = writePoints(state.points);
+      part("problem").textContent = "";
+    }
+    part("undo").disabled = !state.edits.length;
+    part("undo").textContent = `Undo ${state.edits.at(-1) ?? ""}`;
+    say("");
     // A preset needs no Python, so it does not wait for it.
-    run = presets[presetName()] ?? run;
+    run = presets[presetName()]?.[state.mode] ?? run;
     record();
     draw();
   }
@@ -122,23 +129,27 @@
   }
 
   // Each new edit is an entry in the history, so Back undoes it. A whole drag is one edit.
-  function change(changes, { isNewEdit = true, reframe = false } = {}) {
+  function change(changes, what) {
     const next = { ...state, step: END, ...changes };
-    if (isNewEdit) {
+    if (what) {
       writeAddress();
+      next.edits = [...state.edits, what];
       history.pushState(next, "", writeLink(next));
     }
-    show(next, reframe);
+    show(next);
     followInAddress();
   }
 
+  const framed = ({ points, eps, threshold, mode, step }) => ({ points, eps, threshold, mode, step, frame: frameAround(points) });
+
   function restore() {
     clearTimeout(linkTimer);
-    const { points, eps, threshold } = firstPreset;
-    show(history.state ?? state ?? { points, eps, threshold, step: 0 }, true);
-    if (history.state || !location.hash.includes("=")) return history.replaceState(state, "");
+    const before = state?.edits ?? [];
+    show(history.state?.edits ? history.state : (state ?? { ...framed({ ...firstPreset.batch, step: 0 }), edits: [] }));
+    if (before.length > state.edits.length) say(`Undone: ${before.slice(state.edits.length).join(", ")}.`);
+    if (history.state?.edits || !location.hash.includes("=")) return history.replaceState(state, "");
     try {
-      show(readLink(location.hash), true);
+      show({ ...framed(readLink(location.hash, firstPreset.batch)), edits: [] });
     } catch (error) {
       say(`This link cannot be used. ${error.message}`);
     }
@@ -169,22 +180,23 @@
 
   const board = {
     get points() { return state.points; },
-    get frame() { return frame; },
+    get frame() { return state.frame; },
+    get mode() { return state.mode; },
     get picked() { return picked; },
     pick(i) {
       picked = i;
       part("picture").ariaLabel = i === null ? "The points" : `Point ${i} at ${state.points[i]}`;
       draw();
     },
-    edit(points, isNewEdit) {
+    edit(points, what) {
       if (points.length > MOST_POINTS) return checking("status", () => checkCount(points.length));
-      change({ points }, { isNewEdit });
+      change({ points }, what);
     },
     removePicked() {
       if (picked === null) return;
       const points = state.points.toSpliced(picked, 1);
       board.pick(null);
-      change({ points });
+      change({ points }, "removing a point");
     },
   };
   attachEditor(part("picture"), board);
@@ -199,16 +211,21 @@
     play();
   });
   for (const button of part("stages").children) {
-    button.addEventListener("click", () => jump(steps().findIndex((step) => step.function === button.value) + 1));
+    button.addEventListener("click", () => jump(steps().findIndex((step) => step.stage === button.value) + 1));
   }
-  on("preset", "change", () => {
-    const { points, eps, threshold } = presets[part("preset").value];
-    change({ points, eps, threshold, step: 0 }, { reframe: true });
+  on("preset", "change", () => change(framed({ ...presets[part("preset").value][state.mode], step: 0 }), "picking a preset"));
+  on("mode", "change", () => change({ mode: part("mode").value, step: 0 }, "changing the mode"));
+  on("undo", "click", () => history.back());
+  on("fit", "click", () => change({ frame: frameAround(state.points), step: state.step }, "zooming"));
+  on("wider", "click", () => {
+    const { left, top, width } = state.frame;
+    change({ frame: frameAround([[left, top], [left + width, top - width * ASPECT]]), step: state.step }, "zooming");
   });
+  on("retry", "click", record);
   for (const name of SETTINGS) {
-    on(name, "change", () => checking("status", () => change({ [name]: readSetting(part(name).value, name) })));
+    on(name, "change", () => checking("status", () => change({ [name]: readSetting(part(name).value, name) }, `changing ${name}`)));
     on(`${name}-slider`, "input", ({ target }) => {
-      change({ [name]: target.valueAsNumber }, { isNewEdit: !sliding });
+      change({ [name]: target.valueAsNumber }, sliding ? null : `changing ${name}`);
       sliding = true;
     });
   }
@@ -220,16 +237,18 @@
   }
   on("paste", "click", () => checking("problem", () => {
     const points = readPoints(part("text").value);
-    // Points on another scale need another eps. The paper advises a tenth of their range.
-    const { width, grain } = frameAround(points);
-    const suits = state.eps > width / 100 && state.eps < width / 2;
-    change({ points, eps: suits ? state.eps : rounded(width / 14, grain) }, { reframe: true });
+    const frame = frameAround(points);
+    writtenPoints = null;
+    change({ points, frame }, "pasting points");
+    if (state.eps < frame.width / 100 || state.eps > frame.width / 2) {
+      say(`eps is still ${state.eps}. For these points, the paper advises about ${rounded(frame.width / 14, frame.grain)}.`);
+    }
     part("picture").scrollIntoView({ block: "center" });
   }));
   on("remove", "click", board.removePicked);
   on("clear", "click", () => {
     board.pick(null);
-    change({ points: [] });
+    change({ points: [] }, "clearing the points");
   });
 
   for (const name of Object.keys(presets)) part("preset").add(new Option(name));

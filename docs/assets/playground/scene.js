@@ -2,6 +2,8 @@
 
 // Okabe and Ito's palette, which stays distinct under colour blindness.
 const COLORS = ["#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#C9B900"];
+// Past those, hues that are a golden angle apart never repeat.
+const colorOf = (n) => (n >= 0 ? (COLORS[n] ?? `hsl(${(n * 137.5) % 360} 60% ${n % 2 ? 35 : 65}%)`) : "#888");
 const MOST_NUMBERED = 25; // with more points, only the points and centres in question get numbers
 const ASPECT = 3 / 4;
 const SIDES = [[0, 15], [0, -15], [16, 0], [-16, 0]];
@@ -21,7 +23,9 @@ function replay(steps) {
       case "CenterUpdated":
         known.centers[step.sub_cluster] = step.center;
         break;
-      case "LinkStrengthened":
+      case "LinkStrengthened": // on a stream, a verdict stands while the link grows
+        known.links.set(String(step.pair), { ...step, step: known.links.get(String(step.pair))?.step ?? step.step });
+        break;
       case "PairMerged":
       case "PairKeptApart":
         known.links.set(String(step.pair), step);
@@ -29,19 +33,20 @@ function replay(steps) {
       case "ClusterFormed":
         for (const j of step.sub_clusters) known.labels[j] = step.label;
     }
+    if (step.labels) known.labels = [...step.labels];
   }
   return known;
 }
 
 // The part of the plane to show, and the grain to which positions in it are rounded.
-function frameAround(points) {
+function frameAround(points, margin = 1.4) {
   const range = (axis) => {
     const values = points.length ? points.map((point) => point[axis]) : [0, 8];
     return [Math.min(...values), Math.max(...values)];
   };
   const [[left, right], [bottom, top]] = [range(0), range(1)];
   const extent = Math.max(right - left, (top - bottom) / ASPECT) || 8; // one place has none
-  const width = 1.4 * Math.max(extent, 1e-5);
+  const width = margin * Math.max(extent, 1e-5);
   return {
     left: (left + right - width) / 2,
     top: (bottom + top + width * ASPECT) / 2,
@@ -113,10 +118,12 @@ function drawGrid(pen, { left, top, width, grain }) {
 }
 
 // Draws what `steps` have done to the points. `current` is the step to mark, `picked` the point.
-function drawScene(svg, frame, { points, eps, steps }, current = {}, picked = null) {
+function drawScene(svg, frame, { points, eps, steps, mode }, current = {}, picked = null) {
   const { owners, leaders, centers, labels, links } = replay(steps);
   const pen = penFor(svg, frame);
-  const color = (j) => COLORS[(labels.length ? labels[j] : j) % COLORS.length] ?? "#888";
+  // On a stream the clusters are numbered afresh after each point, so each takes the colour of its oldest sub-cluster.
+  const onStream = (j) => (j in labels ? labels.indexOf(labels[j]) : j);
+  const color = (j) => colorOf(mode === "stream" ? onStream(j) : labels.length ? labels[j] : j);
   const inQuestion = current.pair ?? current.sub_clusters ?? [current.own, current.rival, current.sub_cluster];
 
   svg.replaceChildren();
@@ -136,7 +143,7 @@ function drawScene(svg, frame, { points, eps, steps }, current = {}, picked = nu
   points.forEach((at, i) => {
     const leads = i in owners && owners.indexOf(owners[i]) === i;
     const style = { color: color(owners[i]), "data-label": labels[owners[i]] ?? "" };
-    pen.circle(at, points.length > 100 ? 3 : 5, { class: leads ? "point leader" : "point", ...style });
+    pen.circle(at, points.length > 100 ? 3 : 5, { class: `point ${leads ? "leader" : mode === "stream" && !(i in owners) ? "to-come" : ""}`, ...style });
   });
   if (picked in points) pen.circle(points[picked], 13, { class: "picked" });
   centers.forEach(pen.cross);

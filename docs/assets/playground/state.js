@@ -1,4 +1,4 @@
-// The playground's state, {points, eps, threshold, step}, to and from text and links.
+// The playground's state, {points, eps, threshold, mode, step}, to and from text and links.
 // Whatever cannot be read throws an Error whose message is for the reader.
 
 const MOST_POINTS = 300;
@@ -26,16 +26,18 @@ function checkCount(count) {
   }
 }
 
-function cellsOf(line) {
+function cellsOf(line, name) {
   const bare = line.replace(/[[\]()"]/g, "").trim().replace(/,$/, "");
   // Beside a semicolon or a tab, as spreadsheets write, a comma is the decimal mark.
+  const doubtful = /[;\t]/.test(bare) && bare.match(/(?<![\d.,])[1-9]\d{0,2},\d{3}(?!\d)/);
+  if (doubtful) throw new Error(`${name}: the comma in “${doubtful[0]}” may part thousands. Leave it out, or write a point.`);
   const plain = /[;\t]/.test(bare) ? bare.replace(/(\d),(\d)/g, "$1.$2") : bare;
   return plain.split(/[\s,;]+/).filter(Boolean);
 }
 
 function readPoints(text) {
   const lines = text.split(/\n|[)\]], *[([]/); // a Python list may have them all on one
-  const rows = lines.map((line, i) => ({ name: `Line ${i + 1}`, cells: cellsOf(line) }));
+  const rows = lines.map((line, i) => ({ name: `Line ${i + 1}`, cells: cellsOf(line, `Line ${i + 1}`) }));
   const filled = rows.filter(({ cells }) => cells.length);
   const header = filled.length > 1 && filled[0].cells.every((cell) => /^\p{L}/u.test(cell));
   if (header) filled.shift();
@@ -49,13 +51,14 @@ function readPoints(text) {
 
 const writePoints = (points) => points.map((point) => point.join(", ")).join("\n");
 
-function writeLink({ points, eps, threshold, step }) {
-  return `#eps=${eps}&threshold=${threshold}&step=${step}&points=${points.join(";")}`;
+function writeLink({ points, eps, threshold, mode, step }) {
+  return `#mode=${mode}&eps=${eps}&threshold=${threshold}&step=${step}&points=${points.join(";")}`;
 }
 
-function readLink(hash) {
+// What a link leaves out is taken from `usual`.
+function readLink(hash, usual) {
   const fields = new URLSearchParams(hash.slice(1));
-  const [eps, threshold, step] = ["eps", "threshold", "step"].map((name) => readSetting(fields.get(name) ?? "", name));
-  const points = readPoints((fields.get("points") ?? "").replaceAll(";", "\n"));
-  return { points, eps, threshold, step: Math.floor(step) };
+  const [eps, threshold, step] = ["eps", "threshold", "step"].map((name) => readSetting(fields.get(name) ?? String(usual[name] ?? 0), name));
+  const points = fields.has("points") ? readPoints(fields.get("points").replaceAll(";", "\n")) : usual.points;
+  return { points, eps, threshold, mode: fields.get("mode") === "stream" ? "stream" : "batch", step: Math.floor(step) };
 }
