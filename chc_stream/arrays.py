@@ -6,7 +6,6 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
-from scipy.sparse.csgraph import connected_components
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -90,11 +89,18 @@ def renumber(labels: Ints) -> Ints:
 
 
 def components(a: Ints, b: Ints, n_nodes: int) -> Ints:
-    """Label the connected components of a graph, in order of their first nodes."""
-    if not len(a):
-        return np.arange(n_nodes)
-    graph = csc_array((np.ones(len(a)), (a, b)), (n_nodes, n_nodes))
-    return renumber(connected_components(graph, directed=False)[1].astype(np.int64))
+    """Label the connected components of a graph, in order of their first nodes: union-find.
+
+    On graphs this small, SciPy's function spends several times as long on its checks.
+    """
+    roots = np.arange(n_nodes)
+    while len(apart := (a != b).nonzero()[0]):
+        a, b = a[apart], b[apart]
+        np.minimum.at(roots, np.maximum(a, b), np.minimum(a, b))
+        while not np.array_equal(further := roots[roots], roots):
+            roots = further
+        a, b = roots[a], roots[b]
+    return (np.cumsum(roots == np.arange(n_nodes)) - 1)[roots]
 
 
 def median(values: Floats) -> Floats:

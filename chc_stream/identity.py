@@ -71,6 +71,7 @@ class Clusters:
     variances: Floats = field(default_factory=lambda: np.empty(0))
     margin: float = 1.0  # the reaches, over the distances that are usual for members
     dimension: float = 1.0  # of the data, as the choice estimated it
+    by_k_means: bool = False  # whether that drew the borders
     next_label: int = 0  # no lower label is ever given again
 
     def survivors(self, table: SubClusters) -> tuple[Ints, Ints]:
@@ -100,6 +101,7 @@ class Clusters:
         reaches: Floats,
         margin: float,
         dimension: float,
+        by_k_means: bool = False,
     ) -> "Clusters":
         """Give lasting labels to `groups`, a partition of `table` numbered from 0.
 
@@ -143,6 +145,7 @@ class Clusters:
             events=history,
             margin=margin,
             dimension=dimension,
+            by_k_means=by_k_means,
             next_label=self.next_label + len(new),
         )
         return clusters.on_table(at, table, labels, reaches)

@@ -2,7 +2,7 @@
 
 Only learning chooses. Between two choices, the predictor observes each point that is learned.
 The next choice is due when the stream has grown by some share, or sooner if the predictor has
-seen something new.
+seen something new. Under fading, the labels also follow the summary at each flush.
 """
 
 from collections.abc import Iterator
@@ -12,18 +12,32 @@ import numpy as np
 
 from chc_ref.report import Report
 from chc_stream import validity
-from chc_stream.arrays import Floats
+from chc_stream.arrays import Floats, renumber
 from chc_stream.choice import Constraints, JudgedTree, cluster
 from chc_stream.choice.explanation import Explanation, explain
+from chc_stream.choice.kmeans import k_means
 from chc_stream.inputs.space import Space
 from chc_stream.learner import Learner
 from chc_stream.live_predictor import LivePredictor
 from chc_stream.state import State
+from chc_stream.summary.search import Index
+from chc_stream.summary.sub_clusters import NEW
 from chc_stream.summary.summary import LEAST_INTERVAL, WeightedPoints
 
-LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1 / 2  # between choices, as a share of the points remembered
+LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1 / 2  # between choices, as shares of the points so far
+LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 2  # under fading, as shares of the points remembered
+MOST_UNLABELLED = 5  # new sub-clusters at a flush; more may be a new cluster
 FRESHER = 3  # as a power of what is left of a weight: moving centres are taken from the newest
 WAITING_CELLS, LEAST_WAITING = 1 << 14, 512  # a step costs much the same for any fewer
+
+
+def _is_fading(state: State) -> bool:
+    return state.summary.fading.half_life < np.inf
+
+
+def _freshness(state: State) -> Floats:
+    summary = state.summary
+    return summary.fading.decay(summary.table.last_seen, summary.now) ** FRESHER
 
 
 class LiveLearner(Learner):
@@ -35,23 +49,36 @@ class LiveLearner(Learner):
 
     def choose(self, state: State, afresh: bool = False) -> State:
         table, n, old = state.summary.table, state.n_seen, state.clusters
-        before, freshness, fading = None, None, state.summary.fading
-        if not afresh:
-            before = old.labels_in(table)
-            if fading.half_life < np.inf:
-                freshness = fading.decay(table.last_seen, state.summary.now) ** FRESHER
+        before = None if afresh else old.labels_in(table)
+        freshness = _freshness(state) if _is_fading(state) and not afresh else None
         choice = cluster(table, self.constraints, before, freshness)
         clusters = old.update(state.summary.now, table, *choice)
         # The longer the clusters have stayed as they are, the longer the next choice can wait.
         unchanged_for = n - (clusters.events[-1].at if clusters.events else 0)
-        remembered = table.counts.sum()
-        wait = min(max(unchanged_for, LEAST_GROWTH * remembered), MOST_GROWTH * remembered)
+        least = min(LEAST_GROWTH * n, LEAST_TURNOVER * table.counts.sum())
+        most = min(MOST_GROWTH * n, MOST_TURNOVER * table.counts.sum())
+        wait = min(max(unchanged_for, least), most)
         return replace(
             state,
             clusters=clusters,
             arrivals=state.arrivals[:0],
             next_choice=n + max(int(wait), 1),
         )
+
+    def _follow(self, state: State, predictor: LivePredictor) -> State:
+        """Carry the labels over to a summary that has faded and moved. No judge is needed."""
+        table, old = state.summary.table, state.clusters
+        labels = renumber(predictor.labels_of(table))
+        inside, is_new = labels >= 0, old.labels_in(table) == NEW
+        if np.count_nonzero(is_new & ~inside) > MOST_UNLABELLED or not inside.any():
+            return self.choose(state)
+        if old.by_k_means:
+            points, weights = table.centers[inside], (table.weights * _freshness(state))[inside]
+            labels[inside] = k_means(points - points[0], labels[inside], weights)
+        reaches = old.reaches[Index(old.centers).nearest(table.centers)]
+        rest = reaches, old.margin, old.dimension, old.by_k_means
+        clusters = old.update(state.summary.now, table, labels, *rest)
+        return replace(state, clusters=clusters, arrivals=state.arrivals[:0])
 
     def _next_stop(self) -> int:
         """Return the next count of points at which the clusters or the scales may change."""
@@ -97,28 +124,37 @@ class LiveLearner(Learner):
         state = predictor.saved_in(state)
         while state.n_seen < predictor.at:
             state = state.add(queue.between(state.n_seen, predictor.at))
-        self._state = self.choose(state) if state.n_seen >= state.next_choice else state
+        if state.n_seen >= state.next_choice:
+            state = self.choose(state)
+        elif _is_fading(state) and not state.summary.window:
+            state = self._follow(state, predictor)
+        self._state = state
         self._drop_learned()
-        self._predictor = predictor if predictor.matches(self._state) else None
+        self._predictor = predictor if predictor.matches(state) else None
 
     def _learn_batch(self, space: Space, blocks: Iterator[WeightedPoints], size: int) -> None:
-        state, interval = self._state.with_space(space), self._state.summary.flush_interval
+        """Inside a batch nobody asks, so a choice waits for its end.
+
+        Under fading, though, a cluster may come and go inside it, so it stops at each flush.
+        """
+        state = self._state.with_space(space)
         end, predictor = state.n_seen + size, self._take_predictor(state)
-        ends_in_choice = size >= interval or end >= state.next_choice
-        for rows in blocks:
-            while len(rows):
-                before, state = state, state.add(rows)
-                count = state.n_seen - before.n_seen
+        ends_in_choice = size >= state.summary.flush_interval or end >= state.next_choice
+        for block in blocks:
+            while len(block):
+                start, state = state.n_seen, state.add(block)
+                added, block = block[: state.n_seen - start], block[state.n_seen - start :]
                 if not ends_in_choice and predictor.matches(state):
-                    predictor.observe_many(rows.points[:count], stop_when_due=False)
+                    predictor.observe_many(added.points, stop_when_due=False)
                     state = predictor.saved_in(state)
-                # Inside a batch nobody reads. Only under fading may a cluster come and go there.
                 is_last, is_due = state.n_seen == end, state.n_seen >= state.next_choice
-                flushed = state.n_seen % interval == 0 or state.next_time != before.next_time
-                window_ends = flushed and state.summary.fading.half_life < np.inf
-                if (is_last and ends_in_choice) or (is_due and (is_last or window_ends)):
+                stops = _is_fading(state) and not state.summary.window
+                if (is_last and ends_in_choice) or (is_due and (is_last or stops)):
                     state = self.choose(state)
-                self._state, rows = state, rows[count:]
+                elif stops:
+                    state = self._follow(state, LivePredictor(state))
+                    predictor = LivePredictor(state)
+                self._state = state
         self._drop_learned()
         self._predictor = predictor if predictor.matches(state) else None
 

@@ -124,6 +124,7 @@ def summary_of(model):
         "earliest",
         "margin",
         "dimension",
+        "by_k_means",
         "next_label",
         "events",
     )

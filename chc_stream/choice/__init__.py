@@ -16,14 +16,16 @@ from scipy.special import expit
 
 from chc_ref.competition import REACH
 from chc_stream.arrays import Floats, Ints, first_rows, renumber
-from chc_stream.choice import cuts, given, judge, measures, noise
+from chc_stream.choice import cuts, given, judge, kmeans, measures, noise
 from chc_stream.choice.graph import Graph, pool_near_copies
 from chc_stream.choice.tree import Tree
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import NEW, SubClusters
 
-STEADINESS = 2.5  # log odds that the last choice counts for; more would lock its mistakes in
-NOISE_STEADINESS = 1.0  # the same for noise, which the first points of a cluster must outgrow
+# What the last choice counts for, in log odds. More would lock its mistakes in, and a young
+# stream's mistake is mostly to see one cluster.
+WAS_TOGETHER, WAS_APART = 1.25, 2.5
+WAS_NOISE = 1.0  # the same for noise, which the first points of a cluster must outgrow
 BORDER = 30  # times weaker is a link across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
@@ -49,6 +51,7 @@ class Choice(NamedTuple):
     reaches: Floats
     margin: float  # the reaches, over the distances that are usual for members
     dimension: float
+    by_k_means: bool  # whether that drew the borders
 
 
 class JudgedTree:
@@ -57,7 +60,7 @@ class JudgedTree:
     def __init__(self, table: SubClusters, least: int = 1, before: Ints | None = None) -> None:
         """The tree has at least `least` leaves if it can. `before` is the last choice's labels."""
         self.table, self._near, self.rows = pool_near_copies(table, least)
-        self.size = len(self.table)
+        self.size, self.by_k_means = len(self.table), False
         self.before = np.full(self.size, NEW) if before is None else before[first_rows(self.rows)]
 
     @cached_property
@@ -83,7 +86,11 @@ class JudgedTree:
         a, b = (self.before[self.tree.members(side, SAMPLED_PAIRS)] for side in self.tree.sides)
         known = (a >= 0) & (b >= 0)
         agreement = np.where(a == b, 1, -1).sum(axis=1, where=known)
-        prior = STEADINESS * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
+        prior = (
+            np.where(agreement > 0, WAS_TOGETHER, WAS_APART)
+            * agreement
+            / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
+        )
         return judge.fitted("merges").log_odds(self.measures) + prior
 
     def best_cut(self) -> Ints:
@@ -95,7 +102,7 @@ class JudgedTree:
             return np.zeros(1, np.int64)
         graph, labels = self.graph, self.best_cut()
         was_noise = np.select([self.before == -1, self.before >= 0], [1.0, -1.0])
-        is_noise = noise.find(graph, labels, NOISE_STEADINESS * was_noise)
+        is_noise = noise.find(graph, labels, WAS_NOISE * was_noise)
         weights = graph.weights * np.where(is_noise, NOISE_WEIGHT, 1)
         if constraints.threshold is not None:
             labels = given.at_threshold(graph, constraints.threshold, constraints.reach)
@@ -116,7 +123,9 @@ class JudgedTree:
         labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
         surely_one = cuts.best_cut(tree, expit(self.log_odds - SURE))
         restarts = 0 if (self.before >= 0).any() else RESTARTS  # else keep near the last choice
-        return cuts.segments(graph, labels, weights, surely_one[first_rows(labels)], restarts)
+        return kmeans.segments(
+            graph.points, labels, weights, surely_one[first_rows(labels)], restarts
+        )
 
     def _follow_centers(self, labels: Ints, weights: Floats) -> Ints:
         """Follow the last centres by k-means, unless that cuts far more links than the tree does.
@@ -126,12 +135,9 @@ class JudgedTree:
         graph, known, start = self.graph, self.before >= 0, labels
         if len(np.unique(self.before[known])) == labels.max() + 1:
             start = cuts.reassign(graph, self.before, ~known)
-        followed = cuts.k_means(graph, start, weights, np.zeros(labels.max() + 1, np.int64))
-        return (
-            followed
-            if graph.cut_weight(followed) < STRAIGHT_BORDER * graph.cut_weight(labels)
-            else labels
-        )
+        followed = kmeans.k_means(graph.points, start, weights)
+        self.by_k_means = graph.cut_weight(followed) <= STRAIGHT_BORDER * graph.cut_weight(labels)
+        return followed if self.by_k_means else labels
 
 
 def cluster(
@@ -156,4 +162,4 @@ def cluster(
         dimension = judged.graph.dimension
         usual, margin = noise.reaches(judged.graph, labels, constraints.reach)
     reaches = np.maximum(usual * margin, constraints.reach * constraints.eps)
-    return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension)
+    return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension, judged.by_k_means)

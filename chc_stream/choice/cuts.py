@@ -6,10 +6,8 @@ from chc_stream.arrays import (
     Bools,
     Floats,
     Ints,
-    count_earlier_equals,
     max_by,
     renumber,
-    squared_norms,
     sum_by,
 )
 from chc_stream.choice.graph import Graph
@@ -21,7 +19,6 @@ PAIRS_POWER = 0.7  # under 1, so that one doubtful merge of large groups cannot 
 PROPAGATION_ROUNDS = 3
 LEAST_SHARE = 0.03  # of an average cluster: a lighter piece does not count towards `k`
 SIZE_BONUS = 1.0  # in log odds, for each e-fold of the lighter side's weight
-K_MEANS_ROUNDS = 30
 
 
 def best_cut(tree: Tree, probabilities: Floats) -> Ints:
@@ -58,43 +55,6 @@ def reassign(graph: Graph, labels: Ints, unlabelled: Bools) -> Ints:
         Index(graph.points[~unlabelled]).nearest(graph.points[unlabelled])
     ]
     return renumber(labels)
-
-
-def _means(graph: Graph, labels: Ints, weights: Floats) -> Floats:
-    return sum_by(
-        labels, graph.points, labels.max() + 1, weights / sum_by(labels, weights, 0)[labels]
-    )
-
-
-def k_means(
-    graph: Graph, labels: Ints, weights: Floats, regions: Ints, means: Floats | None = None
-) -> Ints:
-    """Run Lloyd's algorithm from these labels, or means. Labels change only within a region."""
-    for _ in range(K_MEANS_ROUNDS):
-        means = _means(graph, labels, weights) if means is None else means
-        nearest = (squared_norms(means) - 2 * graph.points @ means.T).argmin(axis=1)
-        moved = np.where(regions[nearest] == regions[labels], nearest, labels)
-        if np.array_equal(moved, labels) or not np.bincount(moved, minlength=len(means)).all():
-            break
-        labels, means = moved, None
-    return labels
-
-
-def segments(graph: Graph, labels: Ints, weights: Floats, regions: Ints, restarts: int) -> Ints:
-    """Cut each region by k-means, into as many pieces as it has now. Keep the best of some starts.
-
-    Where data has no gaps, the tree's borders are chance, but the best means hold still.
-    """
-    if len(np.unique(regions)) == len(regions):
-        return labels
-    rng, tries = np.random.default_rng(0), [k_means(graph, labels, weights, regions)]
-    for _ in range(restarts):
-        # In a weighted shuffle, the first rows of each region become its means.
-        shuffled = np.lexsort((rng.exponential(size=graph.size) / weights, regions[labels]))
-        firsts = regions[labels][shuffled].searchsorted(regions) + count_earlier_equals(regions)
-        tries.append(k_means(graph, labels, weights, regions, graph.points[shuffled[firsts]]))
-    errors = [weights @ squared_norms(graph.points - _means(graph, t, weights)[t]) for t in tries]
-    return tries[np.argmin(errors)]
 
 
 def propagate_labels(graph: Graph, labels: Ints) -> Ints:

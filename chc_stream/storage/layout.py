@@ -58,6 +58,7 @@ def flatten(parameters: dict[str, Any], state: State, warned: set[str]) -> Saved
         "earliest_choice": state.earliest_choice,
         "margin": clusters.margin,
         "dimension": clusters.dimension,
+        "by_k_means": clusters.by_k_means,
         "next_label": clusters.next_label,
         "events": [astuple(event) for event in clusters.events],
         "warned": sorted(warned),
@@ -129,6 +130,7 @@ def rebuild(saved: Saved, empty: State) -> State:
         next_label=header["next_label"],
         margin=header["margin"],
         dimension=header["dimension"],
+        by_k_means=header["by_k_means"],
     )
     return State(
         space,

@@ -67,6 +67,7 @@ def from_version_3(old: Saved) -> Saved:
         "earliest_choice": 0,
         "margin": 1.0,
         "dimension": 1.0,
+        "by_k_means": False,
         "next_label": max(header["next_label"], int(old["used"].max(initial=-1)) + 1),
     }
     return {
@@ -110,7 +111,7 @@ def _with_shown_labels(state: State, constraints: Constraints, by_first_point: b
     """
     known, table = state.clusters, state.summary.table
     labels, next_label = Predictor(state).labels_of(table), known.next_label
-    groups, reaches, margin, dimension = cluster(
+    groups, reaches, margin, dimension, _ = cluster(
         table, constraints, np.where(labels < 0, NEW, labels)
     )
     for group in range(groups.max() + 1):
