@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from chc_stream.arrays import Bools, Floats, Ints, squared_norms
+from chc_stream.arrays import Bools, Floats, Ints, quantile_by, squared_norms
 from chc_stream.inputs.scaling import varies
 from chc_stream.inputs.space import Space
 from chc_stream.inputs.times import as_given
+from chc_stream.summary.neighbors import NEIGHBORS, Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
 
 MOST_FEATURES, MOST_EXAMPLES = 3, 3  # for each cluster
@@ -162,6 +163,15 @@ def _telling_features(
     return found
 
 
+def _most_typical_first(table: SubClusters, clusters: SubClusters, groups: Ints) -> Ints:
+    """Order by distance to the cluster's centre. That may lie in a hole, so sparse rows go last."""
+    near = Neighbors.of(table, NEIGHBORS)
+    density = (table.weights + table.weights[near.rows].sum(1)) / (near.squares.sum(1) + 1)
+    is_sparse = density < quantile_by(groups, density, table.weights, 0.25)[groups]
+    off_center = squared_norms(table.centers - clusters.centers[groups]) + table.variances
+    return np.lexsort((off_center, is_sparse))
+
+
 def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     description, names = Description(), space.features.names
     if not len(table):
@@ -178,8 +188,7 @@ def describe(space: Space, table: SubClusters, labels: Ints) -> Description:
     clusters = table.pool(groups)
     centers = space.named(present, clusters.centers)
     features = _telling_features(space, table, clusters, groups)
-    off_center = squared_norms(table.centers - clusters.centers[groups]) + table.variances
-    typical_first = off_center.argsort(kind="stable")
+    typical_first = _most_typical_first(table, clusters, groups)
     for j in np.argsort(-clusters.weights, kind="stable").tolist():
         if (label := int(present[j])) >= 0:
             typical = typical_first[groups[typical_first] == j][:MOST_EXAMPLES]

@@ -24,7 +24,7 @@ from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import NEW
 from chc_stream.summary.summary import LEAST_INTERVAL, WeightedPoints
 
-LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1 / 2  # between choices, as shares of the points so far
+LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1  # between choices, as shares of the points so far
 LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 2  # under fading, as shares of the points remembered
 MOST_UNLABELLED = 5  # new sub-clusters at a flush; more may be a new cluster
 FRESHER = 3  # as a power of what is left of a weight: moving centres are taken from the newest
@@ -49,6 +49,7 @@ class LiveLearner(Learner):
 
     def choose(self, state: State, afresh: bool = False) -> State:
         table, n, old = state.summary.table, state.n_seen, state.clusters
+        afresh = afresh or n > 3 * old.at[0]  # the last choice saw too little to count
         before = None if afresh else old.labels_in(table)
         freshness = _freshness(state) if _is_fading(state) and not afresh else None
         choice = cluster(table, self.constraints, before, freshness)

@@ -7,8 +7,7 @@ from scipy.special import softmax
 from chc_stream.arrays import Floats, Ints, blocks
 from chc_stream.identity import Clusters
 
-SOFTENING = 0.5  # of the usual distance to a centre: being nearer than that says little more
-SHARPER = 2  # a cluster ends more sharply at its reach than at its border with another
+SHARPER = 3  # a cluster ends more sharply at its reach than at its border with another
 SUREST = 25  # log odds, so that a point far from all clusters still has a likeliest one
 
 
@@ -34,7 +33,9 @@ def probabilities(
         reach[block, 0] = reaches[to_all.argmin(axis=1)]
         distances[block] = np.minimum.reduceat(np.hstack([reach[block], to_all]), starts, axis=1)
 
-    softened = np.hypot(distances, SOFTENING * reach / clusters.margin + 1e-300)
+    # To be much nearer than the usual distance to a centre says little more.
+    softening = reach / clusters.margin * (2 / clusters.dimension) ** 0.5
+    softened = np.hypot(distances, softening + 1e-300)
     log_odds = -clusters.dimension * np.log(softened)
     log_odds -= log_odds[:, 1:].max(axis=1, keepdims=True)
     log_odds[:, 0] = np.minimum(SHARPER * log_odds[:, 0], SUREST)

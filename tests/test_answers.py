@@ -41,8 +41,8 @@ def test_a_point_between_two_is_shared_and_a_far_one_has_a_likeliest(seed):
     model = learned(blobs([0, 4.5], 1000, 1, seed)[0])
     left, right = model.predict_many([[0, 0], [4.5, 0]])
     core, far = (model.predict_proba_one({0: x, 1: 0}) for x in (-0.5, 40))
-    border = model.predict_proba_many([[2.25, y] for y in np.linspace(-1.5, 1.5, 9)])
-    assert core[left] > 0.95 and border[:, 1:].min(axis=1).mean() > 0.15
+    between = model.predict_proba_many([[x, 0] for x in np.linspace(1.5, 3, 7)])[:, 1:].min(axis=1)
+    assert core[left] > 0.95 and between.max() > 0.3 and between.min() > 0.01
     assert far[-1] > 0.99 and far[right] > far[left]
 
 

@@ -76,7 +76,11 @@ def test_the_partition_depends_on_the_links(monkeypatch):
 
     def at_random(near, weights):
         voters, rivals, _ = compete(near, weights)
-        return voters, np.random.default_rng(0).permutation(rivals), np.ones(len(voters))
+        return (
+            voters,
+            (voters + np.random.default_rng(0).integers(1, 600, len(rivals))) % 600,
+            np.ones(len(voters)),
+        )
 
     before, compete = learned(points).predict_many(points), Neighbors.compete
     monkeypatch.setattr(Neighbors, "compete", at_random)

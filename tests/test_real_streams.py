@@ -320,8 +320,10 @@ def test_two_clouds_in_many_features_are_not_cut_into_crumbs(seed):
 def test_a_very_thin_rain_never_gathers_into_a_cluster(seed):
     points, rng = three_blobs(400_000, seed)[0], np.random.default_rng(seed)
     points[::500] = rng.uniform(-30, 30, (800, 2))
-    model = learned(points)
-    assert model.events[-1].at < 20_000 and (model.predict_many(points[::500]) == -1).mean() > 0.9
+    model = CHC()
+    for batch in np.split(points, 10):
+        model.learn_many(batch)
+    assert model.events[-1].at == 40_000 and (model.predict_many(points[::500]) == -1).mean() > 0.9
 
 
 @few_seeds

@@ -29,7 +29,6 @@ WAS_NOISE = 1.0  # the same for noise, which the first points of a cluster must 
 BORDER = 30  # times weaker is a link across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
-SURE = 1.5  # log odds past which the judge is sure of a merge
 RESTARTS = 20  # of k-means
 STRAIGHT_BORDER = 6  # a straight border cuts a few times as many links as one that dodges them
 
@@ -117,15 +116,13 @@ class JudgedTree:
         return renumber(np.where(is_noise, -1, labels))
 
     def _with_count(self, k: int, weights: Floats) -> Ints:
-        """Cut into `k`. Pieces of what is surely one cluster get their borders from k-means."""
+        """Cut into `k`. Pieces of what the judge calls one cluster get their borders from k-means."""
         graph, tree = self.graph, self.tree
         labels = cuts.cut_into(k, graph, tree, self.log_odds, weights)
         labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
-        surely_one = cuts.best_cut(tree, expit(self.log_odds - SURE))
+        regions = cuts.best_cut(tree, expit(self.log_odds))[first_rows(labels)]
         restarts = 0 if (self.before >= 0).any() else RESTARTS  # else keep near the last choice
-        return kmeans.segments(
-            graph.points, labels, weights, surely_one[first_rows(labels)], restarts
-        )
+        return kmeans.segments(graph.points, labels, weights, regions, restarts)
 
     def _follow_centers(self, labels: Ints, weights: Floats) -> Ints:
         """Follow the last centres by k-means, unless that cuts far more links than the tree does.

@@ -24,4 +24,6 @@ def at_threshold(graph: Graph, threshold: float, reach: float) -> Ints:
     links = Links.total(*compete(centers, weights, owners, means, eps, reach))
     labels = merge(links, masses, threshold)[owners]
     totals = sum_by(labels, weights, 0)
-    return reassign(graph, labels, totals[labels] < min(LEAST_SHARE * totals.sum(), totals.max()))
+    return reassign(
+        graph, labels, totals[labels] <= min(LEAST_SHARE * totals.sum(), totals.max() / 2)
+    )

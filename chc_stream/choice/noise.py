@@ -14,7 +14,7 @@ LEAST_REACH = 0.03  # of the way to the next cluster
 TAIL = 6  # e-folds of members that double the furthest one's squared distance
 SEVERAL = 1.5  # points, after fading
 UNUSUAL = 3  # of n members, this many times √n lie unusually far
-LEAST_USUAL = 0.93  # of all members
+LEAST_USUAL, LEAST_USUAL_OWN = 0.93, 0.7  # of all members, and of one cluster's
 
 
 def _capped_weights(graph: Graph) -> Floats:
@@ -76,7 +76,9 @@ def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
     distances = np.sqrt(spreads.clip(least, gaps))
     weights = _capped_weights(graph) * np.where(inside, 1, 1e-9)
     groups = np.unique(labels, return_inverse=True)[1]
-    own = quantile_by(groups, distances, weights, _usual(sum_by(groups, counts, 0)).clip(0.5))
+    own = quantile_by(
+        groups, distances, weights, _usual(sum_by(groups, counts, 0)).clip(LEAST_USUAL_OWN)
+    )
     overall = quantile(distances, weights, float(_usual(counts.sum()).clip(LEAST_USUAL)))
     return near.unit * np.maximum(own[groups], overall), 1 + (reach / graph.dimension) ** 2
 

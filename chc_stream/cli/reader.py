@@ -69,7 +69,8 @@ def _find_header(rows: list[Row], given: bool | None, skipped: bool) -> tuple[Ro
     # Numbers may be names too: 2020, 2021, ..., or pandas' 0, 1, ... above fractions.
     firsts = [0, *range(1900, 2100)] if "." in "".join(texts) else range(1900, 2100)
     series = [list(map(str, range(n, n + max(sum(usual), 2)))) for n in firsts]
-    if at in worded or len(cells[at]) != len(usual) or over_numbers[at] in series:
+    is_worded = at in worded and not all(name.strip()[0].isdigit() for name in names[at])
+    if is_worded or len(cells[at]) != len(usual) or over_numbers[at] in series:
         raise ValueError(
             f"line {lines[at]}, {texts[at][:60]!r}, may be a title, a header or a row of data: "
             "give --skip with the lines above the table, --header or --no-header, or --delimiter"

@@ -8,7 +8,7 @@ from chc_stream.arrays import Bools, Floats
 
 TOLERANCE = 0.05  # scales that are this close to the deviations are left alone
 NEXT_TO_ZERO = 0.1  # of the mean; it is added to each amount, since 0 has no log
-LONG_TAIL = 2.5, 1.5  # the 90th percentile over the median, and the 99th over the 90th
+LONG_TAIL = 2.5, 1.2  # the 90th percentile over the median, and the 99th over the 90th
 
 
 def varies(deviations: Floats, values: Floats) -> Bools:

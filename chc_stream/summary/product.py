@@ -26,6 +26,11 @@ class Product:
         self._size, width = targets.shape
         precision, sample = np.float32 if single else np.float64, targets[:: self._size // 8 + 1]
         origin = median(sample) if self._size else np.zeros(width)
+        # Where zero lies among the targets it will do, which saves each search a subtraction.
+        self._is_shifted = bool(
+            self._size and origin @ origin > median(squared_norms(sample - origin))
+        )
+        origin = origin * self._is_shifted
         self._shift, self._origin = np.append(origin, 0), tuple(origin.tolist())
         self._pack = Struct(f"{width + 1}d").pack
         self._order: Literal["F", "C"] = "F" if width <= NARROW else "C"
@@ -63,8 +68,8 @@ class Product:
     def scores_one(self, point: Sequence[float]) -> tuple[Floats, float]:
         """Do the same for one point, in the fewest calls of NumPy. Spare rows are scored too."""
         length = dist(point, self._origin)
-        row = np.frombuffer(self._pack(*point, 1.0)) - self._shift
-        return self._terms.dot(row), length * length
+        row = np.frombuffer(self._pack(*point, 1.0))
+        return self._terms.dot(row - self._shift if self._is_shifted else row), length * length
 
     def error(self, norms: Values, scores: Values) -> Values:
         """Return how far apart two scores of about this size must be, for their order to hold."""

@@ -15,7 +15,7 @@ from tests.fitting.simulator import FAMILIES, simulated
 
 NOISE_EVERY = 3  # streams, one is used for the noise too
 HIDDEN = {"merges": (160, 80), "noise": (48, 24)}
-ROUNDS = {"merges": 50, "noise": 20}
+ROUNDS = {"merges": 90, "noise": 20}
 FITS = 2
 
 

@@ -124,9 +124,9 @@ def crowded_blobs(rng):
 
 def rare_kind(rng):
     """A large cloud, and a few points of another kind a little way out."""
-    width = rng.one_of(rng.count(2, 30), rng.count(30, 130))
-    n = rng.count(1000, min(60_000, 1_000_000 / width))
-    distance = rng.log_uniform(1, 1.7) * (6 + width**0.5)
+    width = rng.one_of(rng.count(2, 30), rng.count(30, 130), rng.count(60, 130))
+    n = rng.count(1000, min(60_000, 2_500_000 / width))
+    distance = rng.log_uniform(0.9, 1.5) * (6 + width**0.5)
     rare = distance * rng.direction(width) + rng.normal(size=(rng.count(12, 100), width))
     return stacked([rng.normal(size=(n, width)), rare])
 
@@ -138,6 +138,26 @@ def few_points(rng):
     gaps = (rng.log_uniform(4, rng.one_of(15, 40, 2000)) + width**0.5) * rng.log_uniform(1, 4, k)
     centers, form = rng.packed_centers(np.ones(k), gaps, width), rng.one_of("normal", "box")
     return stacked([c + cloud(rng, n, width, form) for c, n in zip(centers, sizes, strict=True)])
+
+
+def saturated(rng):
+    """One blob, read by sensors that stop at their limits."""
+    width = rng.one_of(1, 2, 2, 2, rng.count(2, 8))
+    limits = rng.uniform(1.1, 2.2) * rng.uniform(1, rng.one_of(1, 1.5), (2, width))
+    points = rng.normal(size=(rng.count(300, 60_000), width)).clip(-limits[0], limits[1])
+    return points, np.zeros(len(points), int)
+
+
+def small_blobs(rng):
+    """Many blobs of a few points each, at random places, so that some lie closer than others."""
+    width, k = rng.one_of(2, rng.count(2, 40), rng.count(4, 16)), rng.count(8, 120)
+    centers = rng.scattered_centers(np.ones(k), rng.uniform(2.5, 5) + width**0.5 / 3, width)
+    return stacked(
+        [
+            rng.normal(c, size=(n, width))
+            for c, n in zip(centers, rng.sizes(0, k, rng.count(6, 30)), strict=True)
+        ]
+    )
 
 
 def typed_numbers(rng):
@@ -238,7 +258,7 @@ def counts(rng):
 
 def replayed(rng):
     """A small sample of one blob or a few, that is drawn from again and again."""
-    width, k = rng.one_of(1, 2, 2, 3, rng.count(2, 60)), rng.one_of(1, 1, rng.count(2, 6))
+    width, k = rng.one_of(1, 1, 2, 2, 3, rng.count(2, 60)), rng.one_of(1, 1, rng.count(2, 6))
     centers = rng.packed_centers(np.ones(k), rng.uniform(4, 8, k) + width**0.5 / 2, width)
     form, each = rng.one_of("normal", "normal", "heavy tails"), rng.count(90 / k + 10, 1000)
     points, labels = stacked([center + cloud(rng, each, width, form) for center in centers])
@@ -282,7 +302,7 @@ def tracks(rng):
 
 def moving_blobs(rng):
     """Blobs that glide, in step or each its own way."""
-    width, k, n = rng.one_of(2, 2, 2, 3, 6), rng.count(1, 8), rng.count(300, 2000)
+    width, k, n = rng.one_of(2, 2, 2, 3, 6), rng.one_of(1, *range(2, 8)), rng.count(300, 2000)
     labels = rng.integers(k, size=n)
     centers = rng.packed_centers(
         np.ones(k), rng.log_uniform(1.3, 4) * rng.uniform(1, 1.4, k), width

@@ -43,27 +43,29 @@ class Family(NamedTuple):
 
 
 FAMILIES = {
-    clouds.one_blob: Family(1750, 0.8, MEASURED),
+    clouds.one_blob: Family(1750, 1, MEASURED),
     clouds.separate_blobs: Family(2750, 1, MEASURED),
-    clouds.long_stream: Family(600, 1, MEASURED),
-    clouds.on_a_floor: Family(600, 1, {}),
+    clouds.long_stream: Family(800, 3, MEASURED),
+    clouds.on_a_floor: Family(600, 1.5, {}),
     clouds.levels: Family(400, 1, {}),
     clouds.overlapping_blobs: Family(1750, 2.5, DRAWN | MILD),
     clouds.crowded_blobs: Family(750, 2.5, DRAWN),
-    clouds.rare_kind: Family(500, 1, MILD),
+    clouds.rare_kind: Family(500, 4, MILD),
     clouds.few_points: Family(1500, 1.5, TYPED),
+    clouds.saturated: Family(300, 2, {}),
+    clouds.small_blobs: Family(600, 2, {}),
     clouds.typed_numbers: Family(400, 1, {}),
     clouds.coarse_readings: Family(400, 1, {}),
     clouds.stuck_sensors: Family(400, 1, {}),
-    clouds.manifold: Family(1100, 3, {troubles.rounding: 0.15}),
+    clouds.manifold: Family(1100, 4, {troubles.rounding: 0.15}),
     clouds.table: Family(1250, 3, MILD),
     clouds.amounts: Family(700, 0.8, {}),
-    clouds.counts: Family(500, 1.5, {}),
-    clouds.replayed: Family(750, 1, {troubles.stuck_values: 0.1}),
+    clouds.counts: Family(500, 3, {}),
+    clouds.replayed: Family(750, 3, {troubles.stuck_values: 0.1}),
     clouds.sensor: Family(250, 1, MILD),
-    clouds.regimes: Family(500, 1, MILD),
+    clouds.regimes: Family(500, 1.5, MILD),
     clouds.tracks: Family(250, 0.8, {}),
-    clouds.moving_blobs: Family(750, 1, {}),
+    clouds.moving_blobs: Family(1200, 2, {}),
     shapes.curves: Family(1500, 2.5, DRAWN),
     shapes.figures: Family(1500, 2.5, DRAWN),
     shapes.tiles: Family(500, 2.5, DRAWN),
@@ -73,9 +75,13 @@ FAMILIES = {
     symbols.topics: Family(850, 3, {}),
     symbols.messages: Family(750, 1.5, {}),
     symbols.places: Family(900, 1.5, {}),
+    symbols.lattice: Family(120, 4, {}),
     symbols.codes: Family(500, 1, {}),
 }
-IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs)
+# The chance that a new cluster begins at the end of a stream.
+NEWCOMERS = {clouds.long_stream: 0.5, clouds.on_a_floor: 0.3, clouds.replayed: 0.25}
+NEWCOMERS |= {clouds.separate_blobs: 0.15, clouds.moving_blobs: 0.1}
+IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs, symbols.lattice)
 
 
 class Simulated(NamedTuple):
@@ -106,11 +112,14 @@ def stream(rng, family):
         order.sort()
     elif rng.chance(0.15):
         order = order[rng.one_of(labels, points[:, 0])[order].argsort(kind="stable")]
+    points, labels = points[order], labels[order]
+    if rng.chance(NEWCOMERS.get(family, 0)):
+        points, labels = troubles.newcomer(rng, points, labels, spread)
     weights = np.ones(len(points))
     if rng.chance(0.08):
         by_cluster = np.append(rng.log_uniform(1, 100, labels.max() + 1), 1)
         weights = by_cluster[labels] * rng.lognormal(0, rng.one_of(0, 1, 2), len(points))
-    return points[order], labels[order], weights
+    return points, labels, weights
 
 
 def _parameters(rng, family, points):
@@ -121,6 +130,8 @@ def _parameters(rng, family, points):
         return {"max_sub_clusters": rng.count(100, 600)}
     if family is symbols.places and rng.chance(0.2):  # more places than the summary can part
         return {"max_sub_clusters": rng.count(300, 1500)}
+    if family is symbols.lattice:
+        return {"max_sub_clusters": rng.count(500, 2500)} if rng.chance(0.7) else {}
     if len(points) > 300 and rng.chance(0.15):
         sample = points[:: len(points) // 200]
         spacing = np.median(np.sort(np.linalg.norm(sample[:, None] - sample, axis=2))[:, 1])

@@ -67,6 +67,14 @@ def places(rng):
     return centers[labels] + spread * rng.normal(size=(n, width)), labels
 
 
+def lattice(rng):
+    """Thousands of tight clusters in rows, often more than the summary can tell apart."""
+    k, across = rng.count(500, 8000), rng.count(20, 100)
+    labels = rng.integers(k, size=min(k * rng.count(8, 40), 70_000))
+    labels = np.sort(labels) if rng.chance(0.4) else labels
+    return rng.normal(np.c_[np.divmod(labels, across)], rng.log_uniform(0.015, 0.08)), labels
+
+
 def codes(rng):
     """A few values that recur exactly, such as settings or one-hot categories."""
     k, width = rng.count(2, rng.one_of(15, 15, 150)), rng.one_of(1, 2, rng.count(2, 12))

@@ -43,6 +43,16 @@ def outliers(rng, points, labels, spread):
     return np.r_[points, errors], np.r_[labels, np.full(len(errors), -1)]
 
 
+def newcomer(rng, points, labels, spread):
+    """Add the first points of a new cluster, clear of all others."""
+    width, way = points.shape[1], rng.direction(points.shape[1])
+    edge = points[(points @ way).argmax()]
+    gap = spread * (3 + width**0.5) * rng.log_uniform(1, rng.one_of(2, 2, 30))
+    own = spread * rng.one_of(0, 1, 1, 1, rng.log_uniform(0.3, 1.3))
+    new = rng.normal(edge + gap * way, own, (rng.count(10, 150), width))
+    return np.r_[points, new], np.r_[labels, np.full(len(new), labels.max() + 1)]
+
+
 def a_giant(rng, points, labels, spread):
     """Add a far cluster on a far larger scale."""
     size = np.linalg.norm(np.ptp(points, axis=0)) * rng.log_uniform(3, 1e4)
