@@ -28,8 +28,8 @@ def test_bursts_silences_and_late_rows_fade_by_their_own_time(mode):
     model = CHC(**mode, half_life=HOUR)
     model.learn_many(POINTS, t=SECONDS)
     expected = (0.5 ** ((SECONDS.max() - SECONDS) / 3600)).sum()
-    # Without `eps`, lone points retire once they have faded to a quarter.
-    assert sum(model.sub_counts.values()) == pytest.approx(expected, rel=1e-3 if mode else 0.03)
+    # Without `eps`, lone points retire once they have faded to a third.
+    assert sum(model.sub_counts.values()) == pytest.approx(expected, rel=1e-3 if mode else 0.05)
 
 
 @modes

@@ -22,11 +22,9 @@ from chc_stream.choice.tree import Tree
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import NEW, SubClusters
 
-# What the last choice counts for, in log odds. More would lock its mistakes in, and a young
-# stream's mistake is mostly to see one cluster.
-WAS_TOGETHER, WAS_APART = 1.25, 2.5
-WAS_NOISE = 1.0  # the same for noise, which the first points of a cluster must outgrow
-BORDER = 30  # times weaker is a link across an old border, so that the tree keeps the old clusters
+STEADINESS = 2.0  # log odds that the last choice counts for; more would lock its mistakes in
+NOISE_STEADINESS = 1.0  # the same for noise, which the first points of a cluster must outgrow
+BORDER = 100  # times weaker is a link across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
 RESTARTS = 20  # of k-means
@@ -85,11 +83,7 @@ class JudgedTree:
         a, b = (self.before[self.tree.members(side, SAMPLED_PAIRS)] for side in self.tree.sides)
         known = (a >= 0) & (b >= 0)
         agreement = np.where(a == b, 1, -1).sum(axis=1, where=known)
-        prior = (
-            np.where(agreement > 0, WAS_TOGETHER, WAS_APART)
-            * agreement
-            / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
-        )
+        prior = STEADINESS * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
         return judge.fitted("merges").log_odds(self.measures) + prior
 
     def best_cut(self) -> Ints:
@@ -101,7 +95,7 @@ class JudgedTree:
             return np.zeros(1, np.int64)
         graph, labels = self.graph, self.best_cut()
         was_noise = np.select([self.before == -1, self.before >= 0], [1.0, -1.0])
-        is_noise = noise.find(graph, labels, WAS_NOISE * was_noise)
+        is_noise = noise.find(graph, labels, NOISE_STEADINESS * was_noise)
         weights = graph.weights * np.where(is_noise, NOISE_WEIGHT, 1)
         if constraints.threshold is not None:
             labels = given.at_threshold(graph, constraints.threshold, constraints.reach)

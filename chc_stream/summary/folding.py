@@ -97,7 +97,7 @@ class FoldingSummary(Summary):
     take points, so a whole batch can be searched at once.
     """
 
-    least_count = 0.25  # or the trail of a moving cluster would blur its border
+    least_count = 1 / 3  # or the trail of a moving cluster would blur its border
 
     largest_cap: int  # the cap grows up to here, rather than fold what lies clearly apart
     index: Index | None = None  # of the flushed leaders
