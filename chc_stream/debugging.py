@@ -40,9 +40,10 @@ def _differences(predictor: Predictor, values: Sequence[float]) -> list[str]:
     )
     order = np.argsort(-shares, kind="stable")[:MOST_NAMED]
     named = [
-        f"{names[j]!r} ({shares[j]:.0%}: {own[j]:.4g} against {usual[j]:.4g})"
+        f"feature {names[j]!r} ({shares[j]:.0%}: {own[j]:.4g} against {usual[j]:.4g})"
         if j < len(names)
         else f"features that were never learned ({shares[j]:.0%})"
         for j in order[: shares[order].cumsum().searchsorted(MOST_OF) + 1]
     ]
-    return [f"It differs from cluster {clusters.labels[row]} most in {', '.join(named)}."]
+    part = f"the nearest part of cluster {clusters.labels[row]}"
+    return [f"It differs from {part} most in {', '.join(named)}."]

@@ -21,6 +21,7 @@ from chc_stream.summary.sub_clusters import SubClusters
 MOST_FEATURES, MOST_EXAMPLES = 3, 3  # for each cluster
 EMBEDDING = 30  # with more features, that are only numbered, a single one means nothing
 ALIKE_OVERALL, ALIKE_WITHIN = 0.8, 0.5  # correlations past which two features tell one thing
+LEAST_APART = 0.2  # standard deviations; a smaller difference sets nothing apart
 HEADER = ("label", "weight", "share", "spread", "first seen", "last seen")
 
 
@@ -155,7 +156,7 @@ def _telling_features(
     names, found = space.features.names, []
     for row in apart:
         telling, left = dict[Hashable, float](), abs(row[: len(names)])
-        while len(telling) < MOST_FEATURES and left.max(initial=0) > 1e-9:
+        while len(telling) < MOST_FEATURES and left.max(initial=0) > LEAST_APART:
             i = int(left.argmax())
             telling[names[i]], left[i] = float(row[i]), 0
             left[((overall(i) > ALIKE_OVERALL) & (within(i) > ALIKE_WITHIN))[: len(left)]] = 0

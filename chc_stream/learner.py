@@ -26,7 +26,7 @@ from chc_stream.summary.summary import WeightedPoints
 
 @dataclass(frozen=True, slots=True)
 class Queue:
-    """One value, so that an interruption cannot part the waiting points from their place."""
+    """The points and their `start` are replaced together, so an interruption cannot part them."""
 
     waiting: list[bytes]
     start: int  # the count of points before them
@@ -61,7 +61,7 @@ class Learner(ABC):
         """Return what answers questions about points."""
 
     def quick_predictor(self) -> Predictor:
-        """Return it for a call that may come before every point of a stream."""
+        """Return one for calls on single points. It may be a little out of date."""
         return self.predictor()
 
     @abstractmethod

@@ -28,7 +28,7 @@ LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1  # between choices, as shares of the points
 LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 3  # under fading, as shares of the points remembered
 MOST_UNLABELLED = 5  # new sub-clusters at a flush; more may be a new cluster
 FRESHER = 3  # as a power of what is left of a weight: moving centres are taken from the newest
-WAITING_CELLS, LEAST_WAITING = 1 << 14, 512  # a step costs much the same for any fewer
+WAITING_CELLS, LEAST_WAITING = 1 << 14, 512  # to learn fewer at a time is hardly faster
 
 
 def _is_fading(state: State) -> bool:

@@ -73,8 +73,8 @@ class CHC(base.Clusterer):
     relative
         If false, `threshold` is the limit on a link's weight itself.
     window
-        How many of the newest points are kept before they are added to the summary:
-        by default 8,192, or 4,096 if `eps` is given.
+        How many of the newest points are kept as they are. With `eps`, their votes are not yet
+        final. By default 8,192, or 4,096 if `eps` is given.
     max_sub_clusters
         The cap on the summary: by default 10,000 if `eps` is given, and otherwise 1,500,
         which grows up to 6,000 where the data has that many separate clusters.
@@ -192,8 +192,8 @@ class CHC(base.Clusterer):
     def predict_many(self, X: Any, k: int | None = None) -> Any:
         """Label every row: an array for an array, a series for a data frame.
 
-        With `k`, the labels are 0 to `k - 1`, of the clusters that `mutate({"k": k})` would
-        give. The model's own clusters stay as they are.
+        With `k`, the labels are -1 and 0 to `k - 1`, of the clusters that `mutate({"k": k})`
+        would give. The model's own clusters stay as they are.
         """
         batch, predictor = (
             self._batch(X),
@@ -227,7 +227,8 @@ class CHC(base.Clusterer):
         {-1: 0.0, 0: 1.0, 1: 0.0}
         """
         predictor = self._learner.quick_predictor()
-        point = predictor.space.inside_one(predictor.read(x)) if predictor.at else predictor.read(x)
+        values = predictor.read(x)
+        point = predictor.space.inside_one(values) if predictor.at else values
         [row] = predictor.probabilities(np.array([point], float)).tolist()
         return dict(zip([-1, *predictor.names], row, strict=True))
 
@@ -359,7 +360,7 @@ class CHC(base.Clusterer):
         ]
 
     def view(self) -> tuple[State, Ints]:
-        """Return the state and each sub-cluster's label, for `plot`. Their parts may change."""
+        """Return the state and each sub-cluster's label, for `plot`. Not a stable interface."""
         state = self._learner.state
         return state, self._learner.predictor().labels_of(state.summary.table)
 

@@ -55,7 +55,7 @@ class LeaderPredictor(Predictor):
 class PaperLearner(Learner):
     """Merges at each checkpoint, for the lasting labels and the events.
 
-    A prediction merges again, and keeps nothing: it must equal the reference's at any length.
+    A prediction must equal the reference's at any length, so it merges again, without an event.
     """
 
     def __init__(self, state: State, threshold: float, relative: bool, reach: float) -> None:
@@ -65,7 +65,7 @@ class PaperLearner(Learner):
     def choose(self, state: State, afresh: bool = False) -> State:
         summary, table = state.summary, state.summary.table
         groups = paper_rule.merge(summary.links(), table.weights, self.threshold, self.relative)
-        # A member lies about half of `eps` from its centre.
+        # The margin is the reach over a member's usual distance, which is about half of `eps`.
         reaches, margin = self.reach * table.radii, 2 * self.reach
         clusters = state.clusters.update(summary.now, table, groups, reaches, margin, summary.width)
         return replace(state, clusters=clusters)
@@ -107,7 +107,7 @@ class PaperLearner(Learner):
 
     def linkage(self) -> Floats:
         links, table = self.state.summary.links(), self.state.summary.table
-        links = Links.sum([links.times(1), bridges(links.x, links.y, table.centers)])
+        links = Links.combine([links.as_votes(), bridges(links.x, links.y, table.centers)])
         return Tree.of(links, table.weights).linkage(np.arange(len(table)))
 
     def explain(self, a: int, b: int) -> NoReturn:

@@ -1,9 +1,10 @@
 """The paper's rule on a stream, in the order of `chc_ref`: leaders, centres, votes, merging.
 
 The functions are its stages, for many points at once. `PaperSummary` runs them on a stream.
-It differs from `chc_ref.Online` in one way: a point waits in a window, and votes when that is
+Unlike in `chc_ref.Online`, a point waits in a window, and its vote is final only when that is
 flushed. By then the centres have moved, and its true rival may have appeared. So with
 `window=1` the links are those of `Online`, and within one window those of `chc_ref.cluster`.
+The corrections to old votes, the cap, weights and fading are ours too.
 """
 
 from collections.abc import Iterator, Mapping
@@ -96,7 +97,9 @@ class PaperSummary(Summary):
             return self.flushed_links
         points, weights, owners = self._voters()
         votes = compete(points, weights, owners, self.table.centers, self.eps, self.reach)
-        return Links.sum([self.flushed_links.times(self.decay_since(self.flushed_at)), votes])
+        return Links.combine(
+            [self.flushed_links.as_votes(self.decay_since(self.flushed_at)), votes]
+        )
 
     def _voters(self) -> tuple[Floats, Floats, Ints]:
         new, owners = self.whole_window()
@@ -105,7 +108,7 @@ class PaperSummary(Summary):
     def _empty_window(self) -> Self:
         """The window's votes join the flushed links."""
         links, weights = (
-            Links.sum([self.links().times(1), *self._corrections()]),
+            Links.combine([self.links().as_votes(), *self._corrections()]),
             self.table.weights,
         )
         if self.fading.half_life < np.inf:
@@ -119,12 +122,12 @@ class PaperSummary(Summary):
         voted among the old centres, and add what it votes among the new, both scaled up.
         """
         (points, weights, owners), old, new = self._voters(), self.flushed, self.table
-        m, left = len(old), self.decay_since(self.flushed_at)
-        forgotten, sampled = old.weights * left, sum_by(owners, weights, m)[:m]
+        m, decay = len(old), self.decay_since(self.flushed_at)
+        forgotten, sampled = old.weights * decay, sum_by(owners, weights, m)[:m]
         scales = forgotten / np.maximum(sampled, 1e-100)
         scales = scales.clip(max=2 * forgotten.sum() / max(weights.sum(), 1e-100))
         # A fair sample has several points, and moves its centre no further than chance would.
-        chance = new.variances[:m] * sampled / new.weights[:m] / np.maximum(old.counts * left, 1)
+        chance = new.variances[:m] * sampled / new.weights[:m] / np.maximum(old.counts * decay, 1)
         is_fair = squared_norms(new.centers[:m] - old.centers) <= 9 * chance
         is_fair &= np.bincount(owners, minlength=m)[:m] > 1
         if len(rows := np.flatnonzero(np.isin(owners, np.flatnonzero(is_fair)))):
@@ -141,7 +144,7 @@ class PaperSummary(Summary):
         return max([len(self.flushed), *(int(owners.max()) + 1 for _, owners in self.window)])
 
     def leaders(self) -> Leaders:
-        # An interrupted step may have left some in the shared ones that this summary lacks.
+        # An interrupted step may have decay some in the shared ones that this summary lacks.
         if self.shared_leaders is not None and len(self.shared_leaders) == self.n_leaders:
             return self.shared_leaders
         return Leaders(self.table.leaders.copy(), self.eps)
@@ -169,10 +172,12 @@ class PaperSummary(Summary):
         table = replace(stacked.pool(owners, leaders.index.targets), ids=np.arange(len(leaders)))
         parts = np.split(owners, np.cumsum([len(shard.table) for shard in shards])[:-1])
         votes = [
-            shard.links().renumber(rows).times(self.decay_since((self.n_seen, shard.now[1])))
+            shard.links().renumber(rows).as_votes(self.decay_since((self.n_seen, shard.now[1])))
             for shard, rows in zip(shards, parts, strict=True)
         ]
-        merged = replace(self, flushed_links=Links.sum(votes), next_id=len(table)).with_table(table)
+        merged = replace(self, flushed_links=Links.combine(votes), next_id=len(table)).with_table(
+            table
+        )
         return merged.make_room() if len(table) > self.cap else merged
 
     def own_parts(self) -> dict[str, Any]:

@@ -113,7 +113,10 @@ def test_debug_one_names_the_features_that_make_the_distance(learned_first):
     if learned_first:
         model.learn_one(x)
         model.mutate({})
-    assert "most in 'gap' (9" in (said := model.debug_one(x)) or "most in 'gap' (100%" in said
+    assert (
+        "most in feature 'gap' (9" in (said := model.debug_one(x))
+        or "most in feature 'gap' (100%" in said
+    )
     assert "0.02 against" in said and "load" not in said
     assert "'heat'" in (said := model.debug_one(x | {"heat": -20})) and "'gap'" in said
     words = learned(frame, sparse=True)

@@ -171,6 +171,8 @@ def test_a_row_with_a_gap_is_learned_if_it_has_any_feature(chc):
         ("opened", lambda i: 45_000 + 3 * i, "times"),
         ("Class", lambda i: 1 + i % 3, "codes"),
         ("customerID", lambda i: i * 7 % 50, "codes"),
+        ("account", lambda i: f"{i * 37 % 1000:06}", "codes"),
+        ("signup", lambda i: 20221001 + i * 7 % 28, "times"),
         ("bonus", lambda i: "" if i % 9 else i, "mostly blank"),
         ("age", lambda i: 20 + i % 3, None),
         ("response time", lambda i: 100 + i % 7, None),
@@ -267,13 +269,14 @@ def test_gzip_in_and_out(chc):
         ("0,1\n1.5,2.5\n3.5,4.5\n", "--header"),
         ("x\ty\n1,234\t2\n5,678\t3\n", "--decimal"),
         ("x;y\n1,5;2\n1.23;3\n2,5;7\n", "line 3, column 'x'.*--decimal"),
+        ("x;y\n1.500;2\n1.234;3\n", "'1.500'.*--decimal"),
         ("x;y\n950;2\n1.234;3\n25;7\n", "'1.234'.*--decimal"),
         (table().encode("utf-16"), "--encoding"),
         ("x,y\n1.5,\n,2.5\n", "no row is whole"),
         ("", "empty"),
         ("x,y\n", "no numbers"),
     ],
-    ids=range(17),
+    ids=range(18),
 )
 def test_a_mistake_is_named_and_the_output_kept(chc, content, message):
     Path("out.csv").write_text("old")

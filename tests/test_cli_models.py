@@ -71,6 +71,7 @@ def test_next_months_rows_get_this_months_labels(chc):
     found = np.r_[added(result), added(predict("m.chc", "april.csv"))]
     assert adjusted_rand(np.r_[kinds, new_kinds], found) > 0.95
     assert "logs of the long-tailed spend" in result.stderr
+    assert CHC.load("m.chc").predict_one({"spend": -20_000, "rating": 2}) == -1
     spends = sorted(center["spend"] for center in CHC.load("m.chc").centers.values())
     assert spends == pytest.approx([100, 1500, 20_000], rel=0.1)
 
@@ -109,6 +110,7 @@ def test_categories_are_features_and_are_named(chc):
     assert adjusted_rand(kinds, added(result)) > 0.95
     assert len(re.findall(r"often city=\w+ \(100%\)", result.stderr)) == 3
     Path("new.csv").write_text("city,rating\nHull,5\nYork,5\n")
+    assert "Unknown categories: 'Hull' (1)" in predict("m.chc", "new.csv").stderr
     assert added(predict("m.chc", "new.csv"))[1] == added(result)[kinds.tolist().index(1)]
     assert "over 200 different" in chc(march.to_csv(index=False), "--columns", "name").stderr
     assert "holds text" in stream(table(), "--columns", "x,kind").stderr

@@ -111,7 +111,7 @@ NOT_FOR_CLUSTERERS = {
         for kind in ("array", "matrix")
     },
     **{
-        f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the rows, and so the numbers"
+        f"check_sample_weight_equivalence_on_{kind}_data": "it shuffles the rows, so numbers differ"
         for kind in ("dense", "sparse")
     },
 }

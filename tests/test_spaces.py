@@ -29,7 +29,9 @@ def test_bursts_silences_and_late_rows_fade_by_their_own_time(mode):
     model.learn_many(POINTS, t=SECONDS)
     expected = (0.5 ** ((SECONDS.max() - SECONDS) / 3600)).sum()
     # Without `eps`, lone points retire once they have faded to a third.
-    assert sum(model.sub_counts.values()) == pytest.approx(expected, rel=1e-3 if mode else 0.05)
+    weights = 0.5 ** ((SECONDS.max() - SECONDS) / 3600)
+    least = 0.999 * (expected if mode else weights[weights > 1 / 3].sum())
+    assert least < sum(model.sub_counts.values()) < 1.001 * expected
 
 
 @modes

@@ -24,9 +24,10 @@ from chc_stream.summary.sub_clusters import NEW, SubClusters
 
 STEADINESS = 2.0  # log odds that the last choice counts for; more would lock its mistakes in
 NOISE_STEADINESS = 1.0  # the same for noise, which the first points of a cluster must outgrow
-BORDER = 100  # times weaker is a link across an old border, so that the tree keeps the old clusters
+BORDER = 100  # divides the links across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
+ENOUGH_ROWS = 5  # to estimate a dimension; with fewer, the number of features stands in
 RESTARTS = 20  # of k-means
 STRAIGHT_BORDER = 6  # a straight border cuts a few times as many links as one that dodges them
 
@@ -110,7 +111,7 @@ class JudgedTree:
         return renumber(np.where(is_noise, -1, labels))
 
     def _with_count(self, k: int, weights: Floats) -> Ints:
-        """Cut into `k`. Pieces of what the judge calls one cluster get their borders from k-means."""
+        """Cut into `k`. Within what the judge calls one cluster, k-means draws the borders."""
         graph, tree = self.graph, self.tree
         labels = cuts.cut_into(k, graph, tree, self.log_odds, weights)
         labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
@@ -146,11 +147,11 @@ def cluster(
     least = constraints.k or (1 if constraints.threshold is None else len(table))
     judged = JudgedTree(table, least, before)
     labels = judged.labels(constraints, freshness)
-    if judged.size == 1:
-        usual, margin = np.sqrt(judged.table.variances), 1 + constraints.reach
-        dimension = 1.0
-    else:
-        dimension = judged.graph.dimension
-        usual, margin = noise.reaches(judged.graph, labels, constraints.reach)
+    usual, dimension = np.sqrt(judged.table.variances), float(table.leaders.shape[1])
+    if judged.size > 1:
+        usual = noise.usual_distances(judged.graph, labels)
+        dimension = judged.graph.dimension if judged.size >= ENOUGH_ROWS else judged.graph.width
+    # The fewer the dimensions, the more the members' distances vary, and the wider the margin.
+    margin = 1 + (constraints.reach / dimension) ** 2
     reaches = np.maximum(usual * margin, constraints.reach * constraints.eps)
     return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension, judged.by_k_means)

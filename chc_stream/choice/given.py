@@ -1,4 +1,4 @@
-"""The paper's rule for a caller who has given `threshold`, and no `eps`."""
+"""For a caller who has given `threshold` and no `eps`: the paper's rule, on the centres."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ LEAST_SHARE = 0.01  # of all weight: the rule leaves lighter pieces at a cluster
 
 
 def at_threshold(graph: Graph, threshold: float, reach: float) -> Ints:
-    """Run its four stages on the centres, the densest first. The spacing gives `eps`."""
+    """Run the paper's four stages on the centres, the densest first. The spacing gives `eps`."""
     centers, weights, order = graph.points, graph.weights, np.argsort(-graph.fine.height)
     eps = float(np.exp(np.median(graph.fine.spacing)) * RADIUS)
     owners = np.empty(graph.size, np.int64)

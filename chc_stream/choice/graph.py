@@ -1,4 +1,7 @@
-"""The sub-clusters as the judge sees them: their neighbours, weights, votes and density."""
+"""The sub-clusters as the judge sees them: their neighbours, weights, votes and density.
+
+The judge is fitted to these, so a change here, or to `link_weight`, needs a refit.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple

@@ -60,11 +60,8 @@ def find(graph: Graph, labels: Ints, prior: Floats) -> Bools:
     return (log_odds > max(NOISE, core.min())) | in_doubt[labels]
 
 
-def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
-    """Return how far from each centre its cluster's members usually lie, and a margin for that.
-
-    The fewer the dimensions, the more those distances vary, and the wider the margin.
-    """
+def usual_distances(graph: Graph, labels: Ints) -> Floats:
+    """Return how far from each centre its cluster's members usually lie."""
     near, counts, inside = graph.near, graph.table.counts, labels >= 0
     gaps = near.squares[:, 0] + near.variances / 2
     # A member would lie further from its centre, had it not helped to make that centre.
@@ -80,7 +77,7 @@ def reaches(graph: Graph, labels: Ints, reach: float) -> tuple[Floats, float]:
         groups, distances, weights, _usual(sum_by(groups, counts, 0)).clip(LEAST_USUAL_OWN)
     )
     overall = quantile(distances, weights, float(_usual(counts.sum()).clip(LEAST_USUAL)))
-    return near.unit * np.maximum(own[groups], overall), 1 + (reach / graph.dimension) ** 2
+    return near.unit * np.maximum(own[groups], overall)
 
 
 def _usual(points: Floats) -> Floats:

@@ -108,7 +108,8 @@ _results = _together(
 _table = _together(
     _list(
         "--columns",
-        help="The features, by name or position from 1. Text is taken as categories. Default: the columns of measurements.",
+        help="The features, by name or position from 1. Text is taken as categories. "
+        "Default: the columns of measurements.",
     ),
     _list("--exclude", help="Columns that are not features, by name or position from 1."),
     click.option(

@@ -48,6 +48,11 @@ def proven_mark(cells: list[str]) -> str | None:
     return mode([found[0] for found in map(marks, cells) if len(found) == 1] or [None])
 
 
+def _tally(words: Counter[str], word: str) -> None:
+    if word in words or len(words) < MOST_WORDS:
+        words[word] += 1
+
+
 class Notation:
     """How a column writes its numbers. While its decimal mark is unknown, a comma is refused."""
 
@@ -55,7 +60,7 @@ class Notation:
         self.words: Counter[str] = Counter()  # that were taken for gaps
         numbers = list(filter(is_number, cells))
         if mark is None and delimiter == ";":  # the custom where decimals have commas
-            if 0 < len(points := [cell for cell in numbers if "." in cell]) < len(numbers):
+            if points := [cell for cell in numbers if "." in cell]:
                 raise ValueError(f"the point in {points[0]!r} may part thousands: give --decimal")
             mark = "," if "," in "".join(numbers) else None
         self.mark, self._unit = mark, mode([UNIT.findall(cell)[0] for cell in numbers] or [""])
@@ -63,8 +68,8 @@ class Notation:
     def _number(self, cell: str) -> float:
         bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self.mark or "."
         if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self.mark):
-            if is_word(bare) and (cell.strip() in self.words or len(self.words) < MOST_WORDS):
-                self.words[cell.strip()] += 1
+            if is_word(bare):
+                _tally(self.words, cell.strip())
             return math.nan if is_gap(bare) or is_word(bare) else math.inf
         return float(re.sub(rf"[^-+\deE{mark}]", "", bare).replace(",", "."))
 
@@ -86,6 +91,7 @@ class Categories:
 
     def __init__(self, name: str, known: Sequence[str] | None) -> None:
         """A model has its `known` values. Without those, they are gathered from the cells."""
+        self.words: Counter[str] = Counter()  # that the model does not know
         self._name, self._is_fixed = name, known is not None
         self.values = {value: place for place, value in enumerate(known or ())}
 
@@ -98,4 +104,6 @@ class Categories:
                 f"column {self._name!r} has over {MOST_CATEGORIES} different texts, "
                 "which is too many for categories: leave it out of --columns"
             )
+        for text in (text for text in texts if text and text not in self.values):
+            _tally(self.words, text)
         return [self.values.get(text, -1) for text in texts]

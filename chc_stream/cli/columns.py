@@ -4,17 +4,19 @@ import re
 from collections import Counter
 
 from chc_stream.cli.cells import clean, is_gap, is_number, is_word
+from chc_stream.cli.times import DATE_DIGITS
 
 BLANK, TEXT = "mostly blank", "text"
 # Whole numbers under these names, in lower-case words, tell things apart and measure nothing.
 ROW_NAME = re.compile(r"(.* )?(idx|index|row|no|nr)|unnamed 0|index level \d|")
 CODE_NAME = re.compile(
-    r"(.* )?(id|code|zip|class|label|cluster|category)|type|group|target|region|channel"
+    r"(.* )?(id|(post|zip|bar)?code|zip|sku|phone|class|label|cluster|category)"
+    r"|type|group|target|region|channel"
 )
 ADDED = re.compile("cluster_*,score_*")  # by an earlier run
 TIME_NAME = re.compile(r"\b(year|yr|date|day|time|datetime|timestamp|ts|epoch|at)\b")
-# Years, a spreadsheet's days, 20240131, and Unix time in seconds down to nanoseconds.
-CALENDARS = [(1800, 2100), (36_526, 51_136), (1900e4, 2100e4)]
+# Years, a spreadsheet's days, and Unix time in seconds down to nanoseconds.
+CALENDARS = [(1800, 2100), (36_526, 51_136)]
 CALENDARS += [(9e8 * 1000**i, 2.2e9 * 1000**i) for i in range(4)]
 
 
@@ -42,9 +44,12 @@ def why_no_feature(name: str, cells: list[str]) -> str | None:
     counts_up = len(values) >= 3 and values == [values[0] + i for i in range(len(values))]
     if whole and (counts_up or (ROW_NAME.fullmatch(words) and distinct == len(values))):
         return "row numbers"
-    if whole and CODE_NAME.fullmatch(words.rstrip("_ ")):
+    is_padded = any(re.fullmatch(r"0\d\d+", cell) for cell in filled)
+    if whole and (is_padded or CODE_NAME.fullmatch(words.rstrip("_ "))):
         return "codes"
     timely = TIME_NAME.search(words) or (whole and distinct >= 10 and values == sorted(values))
+    if all(map(DATE_DIGITS.fullmatch, filled)):
+        return "times"
     if timely and any(low <= min(values) and max(values) <= high for low, high in CALENDARS):
         return "times"
     # Long numbers of one length that never repeat, and are not round, as sums of money are.

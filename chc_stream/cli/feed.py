@@ -63,8 +63,8 @@ def open_feed(
         answered = rows
     if reader and reader.columns.texts:
         raise ValueError(
-            f"column {reader.columns.names[reader.columns.texts[0]]!r} holds text. A stream can have "
-            "categories only if its --state is from chc cluster --save"
+            f"column {reader.columns.names[reader.columns.texts[0]]!r} holds text. "
+            "A stream can have categories only if its --state is from chc cluster --save"
         )
     return reader, answered
 

@@ -27,7 +27,8 @@ def _preparation(
         spreads[~(numeric & varies(spreads, np.nanmean(sample, axis=0)))] = 0
         wide, narrow = spreads.argmax(), np.where(spreads > 0, spreads, np.inf).argmin()
         if logged.any():
-            why = f"after taking logs of the long-tailed {', '.join(compress(map(str, names), logged))}"
+            tailed = ", ".join(compress(map(str, names), logged))
+            why = f"after taking logs of the long-tailed {tailed}"
         elif spreads[wide] > LOPSIDED * spreads[narrow]:
             ratio = spreads[wide] / spreads[narrow]
             why = f"since {names[wide]} spreads {ratio:,.0f} times as far as {names[narrow]}"

@@ -13,7 +13,6 @@ from chc_stream.model import CHC
 from chc_stream.scores import matched_share
 
 MOST_SHOWN = 12
-LEAST_APART = 0.2  # standard deviations; a smaller difference sets nothing apart
 
 
 def _rounded(value: float, spread: float) -> str:
@@ -61,7 +60,6 @@ class Overview:
                 telling = [
                     self._phrase(name, list(record.center).index(name), apart, means)
                     for name, apart in record.features.items()
-                    if abs(apart) >= LEAST_APART
                 ]
                 yield self.numbers[record.label], size, ", ".join(telling), means
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, dropwhile, islice
@@ -89,7 +89,7 @@ class TableReader:
         sample: int = SAMPLE_LINES,
         **labels: list[str],
     ) -> None:
-        """`space` is the model's. `labels` holds other columns, under the option that names them."""
+        """`space` is the model's. `labels` holds other columns, by the option naming them."""
         self.source, self._space, skip = source, space, layout.skip or 0
         top = list(islice(source.lines, skip, skip + sample))
         self.delimiter = source.delimiter or layout.delimiter or delimiter_of(top)
@@ -234,6 +234,9 @@ class TableReader:
             counts = zip(self.columns.feature_names, self._gaps, strict=True)
             where = ", ".join(f"{count:,} in {name}" for name, count in counts if count)
             yield f"{rows:,} {'row has' if rows == 1 else 'rows have'} gaps ({where})."
-        if words := sum((how.words for how in self._numbers.values()), Counter[str]()):
-            listed = ", ".join(f"{word[:30]!r} ({count:,})" for word, count in words.most_common(5))
-            yield f"Words taken for gaps: {listed}{', and more' * (len(words) > 5)}."
+        kinds: dict[str, Mapping[int, Notation | Categories]]
+        kinds = {"Words taken for gaps": self._numbers, "Unknown categories": self._texts}
+        for kind, readers in kinds.items():
+            if words := sum((how.words for how in readers.values()), Counter[str]()):
+                listed = ", ".join(f"{word[:30]!r} ({n:,})" for word, n in words.most_common(5))
+                yield f"{kind}: {listed}{', and more' * (len(words) > 5)}."

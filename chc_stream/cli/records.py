@@ -17,7 +17,7 @@ from chc_stream.cli.formats import PARQUET, SPREADSHEET, as_lines
 
 Row = tuple[int, str, list[str]]  # its line number, its text as it was, and its cells
 
-DELIMITERS = ";\t,| "  # in case of a tie, the first
+DELIMITERS = ",;\t| "  # in case of a tie, the first
 SNIFFED_LINES, SNIFFED_CHARACTERS = 50, 4000  # the latter in a line
 LONGEST_CELL = 2**26  # an open quote must not pull a whole file into memory
 UNCUT = re.compile(r"^[-+.\d]+[,;|\t]|[,;|\t][-+.\d]+$")

@@ -88,9 +88,8 @@ class Features:
         problems = [f"feature {name!r} is missing" for name in self.names if name not in given][:3]
         problems += [f"feature {name!r} is new" for name in names if name not in self.column][:3]
         if problems:
-            raise ValueError(
-                f"{', '.join(problems)}; if absent features mean 0, use CHC(sparse=True)"
-            )
+            advice = "give the model's features alone or, if absent ones mean 0, use sparse=True"
+            raise ValueError(f"{', '.join(problems)}; {advice}")
 
     def read(self, x: Mapping[Any, Any]) -> Sequence[float]:
         """Return the values in column order, or raise an error that names the feature."""

@@ -67,6 +67,11 @@ def is_long_tailed(column: Floats) -> bool:
     return bool((percentiles[1:] > percentiles[:-1] * LONG_TAIL).all())
 
 
+def _odd(function: np.ufunc, values: Floats) -> Floats:
+    """Mirror a function, so that a later negative amount, such as a refund, still lies far off."""
+    return np.copysign(function(abs(values)), values)
+
+
 @dataclass(frozen=True)
 class Preparation:
     """Logs of some features, and then a divisor for each. It is fitted once, and never changes."""
@@ -86,10 +91,10 @@ class Preparation:
 
     def apply(self, points: Floats) -> Floats:
         points, logged = points.copy(), self.shifts > 0
-        points[:, logged] = np.log1p(points[:, logged].clip(0) / self.shifts[logged])
+        points[:, logged] = _odd(np.log1p, points[:, logged] / self.shifts[logged])
         return points / self.scales
 
     def undo(self, points: Floats) -> Floats:
         points, logged = points * self.scales, self.shifts > 0
-        points[:, logged] = np.expm1(points[:, logged]) * self.shifts[logged]
+        points[:, logged] = _odd(np.expm1, points[:, logged]) * self.shifts[logged]
         return points

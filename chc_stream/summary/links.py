@@ -30,12 +30,12 @@ class Links:
         return cls(pairs >> 32, pairs & 0xFFFFFFFF, sum_by(which, weights[kept], len(pairs)))
 
     @classmethod
-    def sum(cls, parts: list[Votes]) -> "Links":
-        """Add up votes, some of which may take weight away. Only positive links remain."""
+    def combine(cls, parts: list[Votes]) -> "Links":
+        """Add up several sets of votes, some of which may be negative. Positive links remain."""
         links = cls.total(*map(np.concatenate, zip(*parts, strict=True)))
         return links.keep(links.weights > 0)
 
-    def times(self, factor: float) -> Votes:
+    def as_votes(self, factor: float = 1.0) -> Votes:
         return self.x, self.y, self.weights * factor
 
     def keep(self, kept: Bools) -> "Links":

@@ -46,7 +46,7 @@ def _points(gap: float) -> np.ndarray:
     return rng.normal(size=(300, 2)) * [1 if gap else 2, 1] + [[0, 0], [gap, 0]] * 150
 
 
-MERGES = TopMerge("True: one cluster", _points(0)), TopMerge("False: two clusters", _points(4.6))
+MERGES = TopMerge("One blob", _points(0)), TopMerge("Two blobs", _points(4.6))
 
 
 def neck(merge: TopMerge, ax: Axes) -> None:
@@ -101,7 +101,8 @@ def family(draw: Callable[[TopMerge, Axes], None], description: str) -> str:
         [name, meaning, *(f"{each.judged.measures[name][each.merge]:.1f}" for each in MERGES)]
         for name, meaning in FAMILIES[draw.__name__].items()
     ]
-    return f"{take_figures([description])}\n\n{table(['Measure', 'Is', 'True', 'False'], rows)}"
+    header = ["Measure", "Is", *(each.title for each in MERGES)]
+    return f"{take_figures([description])}\n\n{table(header, rows)}"
 
 
 def verdicts() -> list[float]:

@@ -14,8 +14,8 @@ from tests.fitting import examples, networks
 from tests.fitting.simulator import FAMILIES, simulated
 
 NOISE_EVERY = 3  # streams, one is used for the noise too
-HIDDEN = {"merges": (160, 80), "noise": (48, 24)}
-ROUNDS = {"merges": 90, "noise": 20}
+HIDDEN = {"merges": (160, 80), "noise": (80, 40)}
+ROUNDS = {"merges": 90, "noise": 45}
 FITS = 2
 
 

@@ -82,7 +82,7 @@ def long_stream(rng):
 def on_a_floor(rng):
     """A few blobs in noise that may have as many points as they have."""
     width, k = rng.one_of(2, 2, 2, 3, rng.count(1, 8)), rng.count(1, 8)
-    n = rng.count(300, rng.one_of(8000, 60_000))
+    n = rng.count(*rng.one_of((300, 8000), (300, 60_000), (10_000, 70_000)))
     centers = rng.packed_centers(np.ones(k), rng.uniform(4, 9, k), width)
     points = rng.normal(centers[labels := rng.integers(k, size=n)])
     margin, count = rng.uniform(6, 30), int(n * rng.one_of(rng.log_uniform(0.003, 1.5), 1))

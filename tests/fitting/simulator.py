@@ -46,7 +46,7 @@ FAMILIES = {
     clouds.one_blob: Family(1750, 1, MEASURED),
     clouds.separate_blobs: Family(2750, 1, MEASURED),
     clouds.long_stream: Family(800, 3, MEASURED),
-    clouds.on_a_floor: Family(600, 1.5, {}),
+    clouds.on_a_floor: Family(1200, 1, {}),
     clouds.levels: Family(400, 1, {}),
     clouds.overlapping_blobs: Family(1750, 2.5, DRAWN | MILD),
     clouds.crowded_blobs: Family(750, 2.5, DRAWN),
@@ -76,7 +76,7 @@ FAMILIES = {
     symbols.messages: Family(750, 1.5, {}),
     symbols.places: Family(900, 1.5, {}),
     symbols.lattice: Family(120, 4, {}),
-    symbols.codes: Family(500, 1, {}),
+    symbols.codes: Family(900, 1, {}),
 }
 # The chance that a new cluster begins at the end of a stream.
 NEWCOMERS = {clouds.long_stream: 0.5, clouds.on_a_floor: 0.3, clouds.replayed: 0.25}

@@ -77,8 +77,8 @@ def lattice(rng):
 
 def codes(rng):
     """A few values that recur exactly, such as settings or one-hot categories."""
-    k, width = rng.count(2, rng.one_of(15, 15, 150)), rng.one_of(1, 2, rng.count(2, 12))
-    kind = rng.one_of("one-hot", "scattered", "scattered", "steps")
+    k, width = rng.count(2, rng.one_of(8, 15, 15, 150)), rng.one_of(1, 2, rng.count(2, 12))
+    kind = rng.one_of("one-hot", "one-hot", "scattered", "scattered", "steps")
     if kind == "one-hot":
         values = np.eye(k)
     elif kind == "scattered":
@@ -88,4 +88,6 @@ def codes(rng):
     else:
         values = rng.uniform(1, 5, (k, 1)).cumsum(axis=0)
     labels = rng.ranked_labels(k * rng.count(8, 400), k, rng.one_of(0, 0, 0.5))[:30_000]
+    if k > 2 and rng.chance(0.4):  # the last has only just begun
+        labels = np.r_[labels[labels < k - 1], np.full(rng.count(2, 10), k - 1)]
     return values[labels], labels

@@ -30,8 +30,8 @@ class Handler(SimpleHTTPRequestHandler):
 
 @pytest.fixture(scope="module")
 def site():
-    if "CHC_SITE" not in os.environ or not shutil.which("chromium"):
-        pytest.skip("needs chromium, and CHC_SITE set to the built site")
+    if "CHC_SITE" not in os.environ:
+        pytest.skip("set CHC_SITE to the built site")
     handler = partial(Handler, directory=os.environ["CHC_SITE"])
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -41,6 +41,8 @@ def site():
 
 @pytest.fixture(scope="module")
 def browser(site):
+    if not shutil.which("chromium"):
+        pytest.skip("needs chromium")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
 

@@ -62,8 +62,23 @@ def test_figures_follow_the_theme(visit, theme, dark_paper):
 
 @pytest.mark.parametrize(
     "words",
-    "-1|--scale|--half-life|outlier|decay|embeddings|coordinates|too many|forgetting|GPS|anomalies"
-    "|upgrading|standardize|location|production".split("|"),
+    [
+        "-1",
+        "--scale",
+        "--half-life",
+        "outlier",
+        "decay",
+        "embeddings",
+        "coordinates",
+        "too many",
+        "forgetting",
+        "GPS",
+        "anomalies",
+        "upgrading",
+        "standardize",
+        "location",
+        "production",
+    ],
 )
 def test_search_finds_what_readers_ask(visit, words):
     page = visit("index.html")
@@ -71,7 +86,9 @@ def test_search_finds_what_readers_ask(visit, words):
     best = page.get_by_role("search").get_by_role("link").filter(has=page.locator("mark")).first
     expect(best).to_be_visible(timeout=30_000)
     shown = page.get_by_role("search").get_by_role("listitem").first
-    expect(shown).to_contain_text(words.replace("-1", "−1").lstrip("-"), ignore_case=True)
+    expect(shown).to_contain_text(
+        re.compile(words.replace("-1", "−1").lstrip("-").replace("-", "."), re.I)
+    )
 
 
 def test_what_is_copied_runs_by_itself(visit):

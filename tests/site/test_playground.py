@@ -157,6 +157,7 @@ def test_own_points_by_touch(visit):
     page.tap("#play-remove")
     assert shown(page) == LESSON
 
+    x, y = place_of(page, 9)
     page.touchscreen.tap(x + 15, y)  # near enough to drag that point, but a tap adds one
     assert len(assert_ends_as_the_reference(page)[0]) == 11
     page.tap("#play-undo")

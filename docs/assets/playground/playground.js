@@ -100,7 +100,6 @@
   function show(next) {
     pause();
     state = next;
-    if (!(picked in state.points)) picked = null;
     const { grain, width } = state.frame;
     Object.assign(part("eps-slider"), { step: grain, min: grain, max: rounded(width / 2, grain) });
     for (const name of SETTINGS) part(name).value = part(`${name}-slider`).value = state[name];
@@ -145,6 +144,7 @@
   function restore() {
     clearTimeout(linkTimer);
     const before = state?.edits ?? [];
+    picked = null;
     show(history.state?.edits ? history.state : (state ?? { ...framed({ ...firstPreset.batch, step: 0 }), edits: [] }));
     if (before.length > state.edits.length) say(`Undone: ${before.slice(state.edits.length).join(", ")}.`);
     if (history.state?.edits || !location.hash.includes("=")) return history.replaceState(state, "");
@@ -213,7 +213,10 @@
   for (const button of part("stages").children) {
     button.addEventListener("click", () => jump(steps().findIndex((step) => step.stage === button.value) + 1));
   }
-  on("preset", "change", () => change(framed({ ...presets[part("preset").value][state.mode], step: 0 }), "picking a preset"));
+  on("preset", "change", () => {
+    picked = null;
+    change(framed({ ...presets[part("preset").value][state.mode], step: 0 }), "picking a preset");
+  });
   on("mode", "change", () => change({ mode: part("mode").value, step: 0 }, "changing the mode"));
   on("undo", "click", () => history.back());
   on("fit", "click", () => change({ frame: frameAround(state.points), step: state.step }, "zooming"));
@@ -238,7 +241,7 @@
   on("paste", "click", () => checking("problem", () => {
     const points = readPoints(part("text").value);
     const frame = frameAround(points);
-    writtenPoints = null;
+    picked = writtenPoints = null;
     change({ points, frame }, "pasting points");
     if (state.eps < frame.width / 100 || state.eps > frame.width / 2) {
       say(`eps is still ${state.eps}. For these points, the paper advises about ${rounded(frame.width / 14, frame.grain)}.`);
