@@ -25,7 +25,7 @@ from chc_stream.summary.sub_clusters import NEW
 from chc_stream.summary.summary import LEAST_INTERVAL, WeightedPoints
 
 LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1  # between choices, as shares of the points so far
-LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 3  # under fading, as shares of the points remembered
+LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 2  # under fading, as shares of the points remembered
 MOST_UNLABELLED = 5  # new sub-clusters at a flush; more may be a new cluster
 FRESHER = 3  # as a power of what is left of a weight: moving centres are taken from the newest
 WAITING_CELLS, LEAST_WAITING = 1 << 14, 512  # to learn fewer at a time is hardly faster
