@@ -60,9 +60,9 @@ class Learner(ABC):
     def predictor(self) -> Predictor:
         """Return what answers questions about points."""
 
+    @abstractmethod
     def quick_predictor(self) -> Predictor:
         """Return one for calls on single points. It may be a little out of date."""
-        return self.predictor()
 
     @abstractmethod
     def linkage(self) -> Floats:

@@ -117,6 +117,8 @@ class LiveLearner(Learner):
             self._predictor = predictor
         return predictor
 
+    quick_predictor = predictor  # it is always up to date
+
     def _learn_waiting(self) -> None:
         queue, stop = self._queue, min(self._next_stop(), self.n_seen)
         state = self._state.with_space(queue.space)

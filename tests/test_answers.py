@@ -13,7 +13,8 @@ from river import anomaly
 from chc_stream import CHC
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.probabilities import on_a_mixture
-from tests.samples import THREE, blobs, dicts, learned, on_most_seeds, separated, three_blobs
+from tests.marks import on_most_seeds
+from tests.samples import THREE, blobs, dicts, learned, separated, three_blobs
 
 MODES = [{}, {"k": 2}, {"scale": True}, {"metric": "cosine"}, {"eps": 0.7, "threshold": 0.2}]
 modes = pytest.mark.parametrize("mode", MODES, ids=str)

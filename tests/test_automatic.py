@@ -5,13 +5,13 @@ import pytest
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
+from tests.marks import on_most_seeds
 from tests.samples import (
     SHAPES,
     assert_right,
     blobs,
     dicts,
     learned,
-    on_most_seeds,
     separated,
     shape,
     shuffled,

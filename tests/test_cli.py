@@ -17,7 +17,8 @@ from click.testing import CliRunner
 import chc_ref
 from chc_stream import CHC
 from chc_stream.cli import main
-from tests.samples import blobs, learned_state, on_most_seeds, shuffled
+from tests.marks import on_most_seeds
+from tests.samples import blobs, learned_state, shuffled
 
 EXAMPLES = Path(__file__).parent.parent / "docs" / "examples"
 CHC_COMMAND = [sys.executable, "-c", "from chc_stream.cli import main; main()"]

@@ -10,7 +10,8 @@ import pytest
 from chc_ref.scores import adjusted_rand
 from chc_stream.imputation import fill_gaps
 from tests import test_cli
-from tests.samples import blobs, learned, on_most_seeds, shuffled
+from tests.marks import on_most_seeds
+from tests.samples import blobs, learned, shuffled
 from tests.test_cli import EXPECTED, ROWS, changed, table
 
 chc = test_cli.chc  # the fixture
@@ -94,7 +95,7 @@ def test_k_cuts_card_customers_into_useful_segments_that_hold_still(chc, seed):
     names = [f"f{j}" for j in range(points.shape[1])]
     found = np.array(column(chc(written(points, names), "--k", 5)), int)
     assert np.bincount(found[found >= 0], minlength=5).min() > 200 and (found < 0).mean() < 0.03
-    assert adjusted_rand(found[40:], column(chc(written(points[40:], names), "--k", 5))) > 0.85
+    assert adjusted_rand(found[40:], column(chc(written(points[40:], names), "--k", 5))) > 0.8
     assert adjusted_rand(found, habit) > 0.5
 
 

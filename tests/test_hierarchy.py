@@ -11,7 +11,8 @@ from chc_ref.indices import PAPER_INDICES
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, plot
 from chc_stream.summary.neighbors import Neighbors
-from tests.samples import blobs, learned, learned_state, on_most_seeds, shape, shuffled, three_blobs
+from tests.marks import on_most_seeds
+from tests.samples import blobs, learned, learned_state, shape, shuffled, three_blobs
 
 
 def nested(seed, size=150):

@@ -12,16 +12,8 @@ from hypothesis import strategies as st
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
-from tests.samples import (
-    blobs,
-    dicts,
-    learned,
-    learned_state,
-    on_most_seeds,
-    separated,
-    shape,
-    summary_of,
-)
+from tests.marks import on_most_seeds
+from tests.samples import blobs, dicts, learned, learned_state, separated, shape, summary_of
 from tests.strategies import grid_points
 
 GIVEN = {"eps": 1, "threshold": 0.45}

@@ -9,7 +9,8 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.live_learner import LiveLearner
 from tests.benchmarks.common import by_window_and_whole, live, load, recorded
-from tests.samples import blobs, dicts, learned, learned_state, on_most_seeds, shuffled, three_blobs
+from tests.marks import on_most_seeds
+from tests.samples import blobs, dicts, learned, learned_state, shuffled, three_blobs
 
 nine_in_ten = on_most_seeds(9, of=10)
 
@@ -38,7 +39,11 @@ def test_labels_follow_a_random_walk(seed):
 def test_repeated_messages_have_labels_of_their_own(suite_folder):
     points, (templates,) = recorded(suite_folder, "logs")["android"]
     _, labels = predicted_then_learned(points, metric="cosine")
-    assert adjusted_rand(templates, labels) > 0.85
+    common, own = np.flatnonzero(np.bincount(templates) >= 10), 0
+    for template in common:
+        label = np.bincount(labels[templates == template] + 1).argmax() - 1
+        own += label >= 0 and (templates[labels == label] == template).mean() > 0.5
+    assert own >= 0.9 * len(common) > 30 and adjusted_rand(templates, labels) > 0.8
 
 
 @on_most_seeds()

@@ -13,7 +13,8 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import load
-from tests.samples import dicts, learned, learned_state, on_most_seeds, summary_of, three_blobs
+from tests.marks import on_most_seeds
+from tests.samples import dicts, learned, learned_state, summary_of, three_blobs
 
 START, HOUR = datetime(2030, 1, 1), timedelta(hours=1)
 modes = pytest.mark.parametrize("mode", [{}, {"eps": 1, "threshold": 0.1}], ids=str)

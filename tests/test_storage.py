@@ -42,7 +42,7 @@ def test_every_format_version_opens(version):
     model = CHC.load(FIXTURES / f"version-{version}.chc")
     assert (model.n_seen, model.half_life, model.n_clusters) == (700, 400, 2)
     assert sum(model.sub_counts.values()) == pytest.approx((0.5 ** (np.arange(700) / 400)).sum())
-    events = [("birth", 64)] * 2 if version < 4 else [("birth", 1), ("split", 4)]
+    events = [("birth", 64)] * 2 if version < 4 else [("birth", 1), ("split", 5)]
     assert [(event.kind, event.at) for event in model.events] == events
     assert model.links
     model.learn_one({"x": 5, "y": 0})

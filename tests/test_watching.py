@@ -14,16 +14,8 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.sklearn import CHCClusterer
 from tests.benchmarks.common import live, load
-from tests.samples import (
-    THREE,
-    blobs,
-    dicts,
-    learned,
-    on_most_seeds,
-    separated,
-    summary_of,
-    three_blobs,
-)
+from tests.marks import on_most_seeds
+from tests.samples import THREE, blobs, dicts, learned, separated, summary_of, three_blobs
 
 
 @pytest.mark.parametrize("mode", [{}, {"eps": 1, "threshold": 0.2}, {"scale": True}], ids=str)
@@ -151,7 +143,7 @@ def test_a_description_is_that_of_the_members():
         for c in clusters
         if c.label == model.predict_one(dict(zip(frame, [*THREE[2], 5], strict=True)))
     ]
-    assert list(top.features) == ["y", "<x>"]
+    assert list(top.features) == ["y"]  # it lies midway in the other
     assert top.features["y"] == pytest.approx((7 - points[:, 1].mean()) / points[:, 1].std(), 0.03)
     assert pd.DataFrame(clusters)["label"].tolist() == pl.DataFrame(clusters)["label"].to_list()
     assert len(str(clusters).splitlines()) == 4

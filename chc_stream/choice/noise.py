@@ -8,7 +8,7 @@ from chc_stream.choice.graph import Graph
 from chc_stream.choice.measures import log_ratio, of_data
 
 DENSE, SPARSE = 0.75, 0.05  # the quantiles of the density that stand for a core and for the floor
-CORE, SURE = 0.2, -0.5  # this share of a cluster must lie under these log odds of noise
+CORE, SURE = 0.2, 0.5  # this share of a cluster must lie under these log odds of noise
 NOISE = 1.0  # log odds: to lose a member is worse than to keep an outlier
 LEAST_REACH = 0.03  # of the way to the next cluster
 TAIL = 6  # e-folds of members that double the furthest one's squared distance
