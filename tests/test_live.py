@@ -9,6 +9,7 @@ from chc_ref.scores import adjusted_rand
 from chc_stream import CHC
 from chc_stream.live_learner import LiveLearner
 from tests.benchmarks.common import by_window_and_whole, live, load, recorded
+from tests.benchmarks.live import waits_for_a_label
 from tests.marks import on_most_seeds
 from tests.samples import blobs, dicts, learned, learned_state, shuffled, three_blobs
 
@@ -46,18 +47,9 @@ def test_repeated_messages_have_labels_of_their_own(suite_folder):
     assert own >= 0.9 * len(common) > 30 and adjusted_rand(templates, labels) > 0.8
 
 
-@on_most_seeds()
+@on_most_seeds(4, of=4)
 def test_topics_that_start_halfway_get_their_own_labels(suite_folder, seed):
-    points, (topics,) = load(suite_folder, "text/tweet89").shuffled(seed)
-    late = np.argsort(-np.bincount(topics))[:10]
-    turns = np.random.default_rng(seed).uniform(np.where(np.isin(topics, late), 0.5, 0), 1)
-    points, topics = points[turns.argsort()], topics[turns.argsort()]
-    _, labels = predicted_then_learned(points, metric="cosine")
-    own = 0
-    for topic in late:
-        label = np.bincount(labels[topics == topic] + 1).argmax() - 1
-        own += label >= 0 and (topics[labels == label] == topic).mean() > 0.5
-    assert own >= 8
+    assert np.isfinite(waits_for_a_label(suite_folder, seed)).sum() >= 8
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -10,7 +10,7 @@ from chc_stream import CHC
 from tests import streams
 from tests.benchmarks.common import load
 from tests.marks import known_miss, on_most_seeds
-from tests.samples import THREE, dicts, learned, separated, three_blobs
+from tests.samples import THREE, blobs, dicts, learned, separated, three_blobs, with_noise
 
 few_seeds = on_most_seeds(4, of=4)  # for the slow tests
 eight_in_ten = on_most_seeds(8, of=10)
@@ -346,6 +346,15 @@ def test_a_rare_cluster_is_announced_before_its_choice_is_due(seed):
     for x in dicts(points[100_000:]):
         model.learn_one(x)
     assert model.n_clusters == 4
+
+
+@few_seeds
+def test_clusters_in_heavy_noise_stay_apart_over_millions_of_points(seed):
+    model = CHC()
+    for batch in range(4):
+        points = blobs([(0, 0), (12, 0), (6, 11)], 100_000, 1, 4 * seed + batch)
+        model.learn_many(with_noise(*points, seed=4 * seed + batch)[0])
+        assert model.n_clusters == 3
 
 
 @few_seeds

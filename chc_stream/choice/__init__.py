@@ -81,11 +81,14 @@ class JudgedTree:
     @cached_property
     def log_odds(self) -> Floats:
         """That each merge joins one cluster: the judge's verdict, and the last choice's."""
+        verdicts = judge.fitted("merges").log_odds(self.measures)
+        if self.before.max() < 0:
+            return verdicts
         a, b = (self.before[self.tree.members(side, SAMPLED_PAIRS)] for side in self.tree.sides)
         known = (a >= 0) & (b >= 0)
         agreement = np.where(a == b, 1, -1).sum(axis=1, where=known)
         prior = STEADINESS * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
-        return judge.fitted("merges").log_odds(self.measures) + prior
+        return verdicts + prior
 
     def best_cut(self) -> Ints:
         return cuts.propagate_labels(self.graph, cuts.best_cut(self.tree, expit(self.log_odds)))

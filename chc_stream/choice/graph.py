@@ -10,7 +10,7 @@ import numpy as np
 
 from chc_stream.arrays import Floats, Ints, median, squared_norms
 from chc_stream.choice.tree import bridges
-from chc_stream.summary.folding import fold
+from chc_stream.summary.folding import FULL, fold
 from chc_stream.summary.neighbors import NEIGHBORS, RIVALS, Neighbors
 from chc_stream.summary.sub_clusters import SubClusters
 
@@ -19,7 +19,7 @@ NEAR_COPY = 0.1  # of the longest step from one neighbour's distance to the next
 FEWEST_POOLED = 30  # fewer groups of near-copies are clusters, whose detail is worth keeping
 FLOAT_ERROR, FLOAT_ERROR_OF_RANGE = 1e-12, 1e-9  # data far from the origin has few digits left
 WORTH_POOLING = 0.1  # of the rows; chance brings a few close together in any data
-FEW_POINTS = 50
+FEW_POINTS, MOST_POINTS = 50, 100_000
 FINE, SMOOTH = 6, 24  # how many neighbours make a density
 DIMENSION_NEIGHBORS = 16
 MOST_DIMENSIONS = 8  # as a power of the radius, more would blow ripples up into peaks
@@ -83,16 +83,26 @@ def _smoothed_weights(table: SubClusters, near: Neighbors) -> Floats:
     return np.maximum(table.counts * np.exp(logs.clip(-30, 30)), 1e-9)
 
 
+def _with_familiar_counts(table: SubClusters) -> SubClusters:
+    """Bring the number of points within the range of the streams that the judge was fitted on."""
+    total = table.counts.sum()
+    if total < FEW_POINTS:  # weights are then all the evidence there is, and stand for copies
+        copies = table.weights * min(FEW_POINTS / table.weights.sum(), 1)
+        return replace(table, counts=np.maximum(table.counts, copies))
+    if total > MOST_POINTS:  # as if it were a sample; but a light row may be a new cluster's start
+        shares = np.maximum(MOST_POINTS / total, np.minimum(FULL / table.counts, 1))
+        weights, offsets = table.weights * shares, table.offsets * shares[:, None]
+        return replace(table, counts=table.counts * shares, weights=weights, offsets=offsets)
+    return table
+
+
 def pool_near_copies(table: SubClusters, least: int) -> tuple[SubClusters, Neighbors, Ints]:
     """Pool the rows that lie far nearer to each other than to the rest, if `least` remain.
 
     A row that comes again and again would otherwise have only its own copies for neighbours.
     Return the smaller table, its neighbours, and each old row's place in it.
     """
-    # With few points, weights are all the evidence there is, and stand for copies.
-    if table.counts.sum() < FEW_POINTS:
-        copies = table.weights * min(FEW_POINTS / table.weights.sum(), 1)
-        table = replace(table, counts=np.maximum(table.counts, copies))
+    table = _with_familiar_counts(table)
     rows = np.arange(len(table))
     while len(table) > MOST_ROWS:
         table, groups = fold(table)

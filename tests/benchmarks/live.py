@@ -22,6 +22,7 @@ from tests.benchmarks.common import (
 from tests.samples import dicts, learned
 
 WARM_UP = 1000  # rows that are learned but not scored by the detectors
+PEERS = "Leader loop", "DBSTREAM", "KMeans(k)"
 RADII = {"sensors": (0.25, 0.5, 1), "drift": (0.15, 0.3, 0.6)}  # for sensors, times √features
 
 
@@ -51,7 +52,8 @@ def methods(group, data):
     rows, unit = dicts(data.standardized().points), len(rows[0]) ** 0.5 if group == "sensors" else 1
     for radius in RADII[group]:
         yield f"DBSTREAM {radius}", cluster.DBSTREAM(radius * unit), rows
-    yield "KMeans(k)", cluster.KMeans(k, halflife=0.05, seed=0), rows
+    for seed in range(3):
+        yield f"KMeans(k) {seed}", cluster.KMeans(k, halflife=0.05, seed=seed), rows
 
 
 def labelling(group, data):
@@ -77,13 +79,11 @@ def tables(pool, folder):
         streams = recorded(folder, group)
         found = list(pool.map(partial(labelling, group), streams.values()))
         mean = {method: np.mean([each[method] for each in found], axis=0) for method in found[0]}
-        radii = [method for method in mean if method.startswith("DBSTREAM")]
-        best = max(radii, key=lambda method: mean[method][0], default=None)
-        means[group] = mean | {"DBSTREAM": mean.get(best)}
+        tried = {peer: [m for m in mean if m.startswith(peer)] for peer in PEERS}
+        best = {peer: max(each, key=lambda m: mean[m][0]) for peer, each in tried.items() if each}
+        means[group] = mean | {peer: mean[method] for peer, method in best.items()}
         for name, each in zip(streams, found, strict=True):
-            peers = (
-                each[method] for method in (best or "Leader loop", "KMeans(k)") if method in each
-            )
+            peers = (each[method] for method in best.values())
             ours = cell(each["`CHC()`"]), f"{each['`CHC()`'][2]:.1%}", cell(each["`CHC(k)`"])
             rows.append([f"{group}/{name}", *ours, *[*map(cell, peers), ""][:2]])
     table = [
@@ -132,8 +132,8 @@ def scoring(folder):
 
 
 def waits_for_a_label(folder, seed):
-    """Ten large stories start halfway through the headlines. Count each one's rows until one
-    gets a label that belongs to it; infinity if none does."""
+    """Ten large stories start halfway. Count each one's rows before it first gets its usual
+    label; infinity if that label mostly goes to other rows."""
     points, (topics,) = load(folder, "text/tweet89").shuffled(seed)
     late = np.argsort(-np.bincount(topics))[:10]
     order = (
@@ -141,9 +141,12 @@ def waits_for_a_label(folder, seed):
     )
     model, topics = CHC(metric="cosine"), topics[order]
     labels = np.array(live(model, dicts(points[order]), model.predict_one))
-    owners = {label: np.bincount(topics[labels == label]).argmax() for label in set(labels) - {-1}}
-    own = [[owners.get(label) == topic for label in labels[topics == topic]] for topic in late]
-    return [each.index(True) if any(each) else np.inf for each in own]
+    waits = []
+    for topic in late:
+        usual = np.bincount(labels[topics == topic] + 1).argmax() - 1
+        is_own = usual >= 0 and (topics[labels == usual] == topic).mean() > 0.5
+        waits.append((labels[topics == topic] == usual).argmax() if is_own else np.inf)
+    return waits
 
 
 def main():
@@ -152,8 +155,11 @@ def main():
         scored = pool.submit(scoring, options.data)
         means, by_stream = tables(pool, options.data)
         waits = np.ravel(list(pool.map(partial(waits_for_a_label, options.data), range(3))))
-    found = f"{np.isfinite(waits).sum()} of {len(waits)}", f"{np.median(waits):.0f}"
-    header = ["Stories that get their own label", "Their headlines before that, median"]
+    found = (
+        f"{np.isfinite(waits).sum()} of {len(waits)}",
+        *(f"{np.quantile(waits, q, method='lower'):.0f}" for q in (0.5, 0.75)),
+    )
+    header = ["Stories that get their own label", "Rows before that, median", "Upper quartile"]
     publish(options, "new-topics", markdown(header, [found]))
     publish(options, "live", f"{means}\n\n{machine('river')}")
     publish(options, "live-by-stream", by_stream)
