@@ -33,11 +33,8 @@ def _differences(predictor: Predictor, values: Sequence[float]) -> list[str]:
     squares = space.metric.differences(points[:1], points[1:])[0] ** 2
     if not squares.any():
         return []
-    names, shares, (own, usual) = (
-        space.features.names,
-        squares / squares.sum(),
-        space.outside(points),
-    )
+    names, shares = space.features.names, squares / squares.sum()
+    own, usual = space.outside(points)
     order = np.argsort(-shares, kind="stable")[:MOST_NAMED]
     named = [
         f"feature {names[j]!r} ({shares[j]:.0%}: {own[j]:.4g} against {usual[j]:.4g})"

@@ -1,5 +1,7 @@
 """Filling a point's gaps from the centre that is nearest in its other features."""
 
+from typing import Any
+
 import numpy as np
 
 from chc_stream.arrays import Bools, Floats
@@ -7,9 +9,9 @@ from chc_stream.inputs.space import Space
 from chc_stream.summary.search import Index
 
 
-def is_whole(points: Floats) -> Bools:
-    """Tell which points have no gap. A gap is NaN."""
-    return ~np.isnan(points.sum(axis=1))
+def is_whole(points: Any) -> Bools:
+    """Tell which points, of an array or a sparse matrix, have no gap. A gap is NaN."""
+    return ~np.isnan(np.ravel(points.sum(axis=1, dtype=float)))
 
 
 def fill_gaps(points: Floats, space: Space, centers: Floats) -> Floats:

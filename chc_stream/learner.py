@@ -5,7 +5,7 @@ That is only for speed. No answer depends on when the queue is emptied.
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from struct import Struct
 from typing import Any
@@ -16,7 +16,8 @@ from chc_ref.report import Report
 from chc_stream.arrays import Floats
 from chc_stream.choice.explanation import Explanation
 from chc_stream.inputs.batches import Batch
-from chc_stream.inputs.features import as_mapping
+from chc_stream.inputs.features import Features, as_mapping
+from chc_stream.inputs.scaling import Preparation
 from chc_stream.inputs.space import Space
 from chc_stream.inputs.times import Kind, many_times, one_time
 from chc_stream.predictor import Predictor
@@ -51,6 +52,13 @@ class Learner(ABC):
         self._state = state
         self._predictor: Predictor | None = None
         self._new_queue(state.space, [])
+
+    def start_with(self, features: Features, preparation: Preparation | None = None) -> None:
+        """Give an empty learner its features ahead of the first point."""
+        space = self.space.including(features.names)
+        self.restart(
+            self._state.with_space(replace(space, features=features, preparation=preparation))
+        )
 
     @abstractmethod
     def choose(self, state: State, afresh: bool = False) -> State:

@@ -34,10 +34,8 @@ class LivePredictor(Predictor):
 
     def __init__(self, state: State) -> None:
         super().__init__(state)
-        self.next_choice, self.earliest_choice = (
-            max(state.next_choice, self.at + 1),
-            state.earliest_choice,
-        )
+        self.next_choice = max(state.next_choice, self.at + 1)
+        self.earliest_choice = state.earliest_choice
         clusters = self.clusters
         self._usual = np.where(clusters.labels < 0, -1, clusters.reaches / clusters.margin)
         self._centers = Index(clusters.centers)

@@ -195,10 +195,8 @@ class CHC(base.Clusterer):
         With `k`, the labels are -1 and 0 to `k - 1`, of the clusters that `mutate({"k": k})`
         would give. The model's own clusters stay as they are.
         """
-        batch, predictor = (
-            self._batch(X),
-            self._learner.predictor() if k is None else self._predictor_with(k),
-        )
+        batch = self._batch(X)
+        predictor = self._learner.predictor() if k is None else self._predictor_with(k)
         labels = np.empty(batch.size, np.int64)
         for rows, points in predictor.read_blocks(batch):
             labels[rows] = predictor.label_many(points)

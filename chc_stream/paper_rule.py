@@ -107,10 +107,8 @@ class PaperSummary(Summary):
 
     def _empty_window(self) -> Self:
         """The window's votes join the flushed links."""
-        links, weights = (
-            Links.combine([self.links().as_votes(), *self._corrections()]),
-            self.table.weights,
-        )
+        links = Links.combine([self.links().as_votes(), *self._corrections()])
+        weights = self.table.weights
         if self.fading.half_life < np.inf:
             links = links.keep(links.weights > FAINT * np.fmin(weights[links.x], weights[links.y]))
         return replace(super()._empty_window(), flushed_links=links)
@@ -144,7 +142,7 @@ class PaperSummary(Summary):
         return max([len(self.flushed), *(int(owners.max()) + 1 for _, owners in self.window)])
 
     def leaders(self) -> Leaders:
-        # An interrupted step may have decay some in the shared ones that this summary lacks.
+        # An interrupted step may have left some in the shared ones that this summary lacks.
         if self.shared_leaders is not None and len(self.shared_leaders) == self.n_leaders:
             return self.shared_leaders
         return Leaders(self.table.leaders.copy(), self.eps)
@@ -175,9 +173,8 @@ class PaperSummary(Summary):
             shard.links().renumber(rows).as_votes(self.decay_since((self.n_seen, shard.now[1])))
             for shard, rows in zip(shards, parts, strict=True)
         ]
-        merged = replace(self, flushed_links=Links.combine(votes), next_id=len(table)).with_table(
-            table
-        )
+        merged = replace(self.with_table(table), next_id=len(table))
+        merged = replace(merged, flushed_links=Links.combine(votes))
         return merged.make_room() if len(table) > self.cap else merged
 
     def own_parts(self) -> dict[str, Any]:

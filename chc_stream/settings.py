@@ -87,7 +87,7 @@ def empty_learner(p: dict[str, Any]) -> Learner:
     eps = metric.chord(p["eps"] or 0)
     summary: Summary = FoldingSummary(**common, largest_cap=p["max_sub_clusters"] or GROWN_CAP)
     if eps:
-        summary = PaperSummary(**common, eps=eps, reach=p["reach"])
+        summary = PaperSummary(**common, largest_cap=_cap(p), eps=eps, reach=p["reach"])
     state = State.empty(space, summary)
     if eps and p["threshold"] is not None:
         return PaperLearner(state, p["threshold"], p["relative"], p["reach"])

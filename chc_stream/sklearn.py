@@ -6,8 +6,9 @@ import narwhals as nw
 import numpy as np
 
 from chc_ref.competition import REACH
-from chc_stream.arrays import Bools, Floats, Ints
+from chc_stream.arrays import Floats, Ints
 from chc_stream.extras import require
+from chc_stream.imputation import is_whole
 from chc_stream.inputs.batches import Batch
 from chc_stream.inputs.features import Features
 from chc_stream.model import CHC
@@ -94,25 +95,25 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """Return each row's probability of each of `classes_`. A row with a NaN is surely -1."""
         check_is_fitted(self, "model_")
-        rows, numbers = self._rows(X, reset=False), self._numbering()
-        whole, found = _is_whole(rows), self.model_.predict_proba_many(_whole_rows(rows))
+        rows = self._rows(X, reset=False)
+        whole, found = is_whole(rows), self.model_.predict_proba_many(_whole_rows(rows))
         probabilities = np.zeros((len(whole), found.shape[1]))
         probabilities[whole], probabilities[~whole, 0] = found, 1
-        return probabilities[
-            :, np.argsort([numbers[label] for label in (-1, *self.model_.centers)])
-        ]
+        return probabilities[:, np.argsort(self._numbers_in_use())]
 
     @property
     def classes_(self) -> Ints:
-        numbers = self._numbering()
-        return np.sort([numbers[label] for label in (-1, *self.model_.centers)])
+        return np.sort(self._numbers_in_use())
+
+    def _numbers_in_use(self) -> list[int]:
+        return [*map(self._numbering().__getitem__, (-1, *self.model_.centers))]
 
     def score_samples(self, X: Any) -> Floats:
         """Return minus `model_.score_many`: in scikit-learn, lower is more unusual. NaN stays."""
         check_is_fitted(self, "model_")
         rows = self._rows(X, reset=False)
         scores = np.full(rows.shape[0], np.nan)
-        scores[_is_whole(rows)] = -self.model_.score_many(_whole_rows(rows))
+        scores[is_whole(rows)] = -self.model_.score_many(_whole_rows(rows))
         return scores
 
     def _rows(self, X: Any, reset: bool) -> Any:
@@ -132,14 +133,12 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _weighted_rows(self, X: Any, sample_weight: Any, reset: bool) -> tuple[Any, Floats]:
         rows = self._rows(X, reset)
-        return rows, Batch(rows).weights(sample_weight, least=0) * _is_whole(rows)
+        return rows, Batch(rows).weights(sample_weight, least=0) * is_whole(rows)
 
     def _learn(self, model: CHC, rows: Any, weights: Floats, numbers: dict[int, int]) -> Self:
         if weights.any() and not model.n_seen and hasattr(self, "feature_names_in_"):
-            state = model._learner.state  # the columns of the arrays then follow these names
-            model._learner.restart(
-                state.with_space(state.space.including(list(self.feature_names_in_)))
-            )
+            # The columns of the arrays then follow these names.
+            model._learner.start_with(Features(self.feature_names_in_.tolist()))
         model.learn_many(rows if weights.all() else rows[weights > 0], weights[weights > 0])
         self.model_: CHC = model
         self._numbers = numbers
@@ -155,15 +154,10 @@ class CHCClusterer(ClusterMixin, BaseEstimator):  # type: ignore[misc]
 
     def _labels(self, rows: Any) -> Ints:
         labels = np.full(rows.shape[0], -1)
-        labels[_is_whole(rows)] = self.model_.predict_many(_whole_rows(rows))
+        labels[is_whole(rows)] = self.model_.predict_many(_whole_rows(rows))
         present, which = np.unique(labels, return_inverse=True)
         return np.array(list(map(self._numbering().__getitem__, present.tolist())), int)[which]
 
 
-def _is_whole(rows: Any) -> Bools:
-    """Tell which rows, dense or sparse, have no NaN."""
-    return ~np.isnan(np.ravel(rows.sum(axis=1, dtype=float)))
-
-
 def _whole_rows(rows: Any) -> Any:
-    return rows if (whole := _is_whole(rows)).all() else rows[whole]
+    return rows if (whole := is_whole(rows)).all() else rows[whole]

@@ -108,7 +108,8 @@ def damaged(members):
                 yield name, members | {name: wrong}
             yield name, {other: members[other] for other in members if other != name}
     counts = [{"n_seen": n, "now": [n, None]} for n in (0, 10**6)]
-    for change in *counts, {"features": ["x"]}, {"next_label": 0}:
+    caps = [{"cap": cap} for cap in (1, 50_000) if "cap" in header]
+    for change in *counts, *caps, {"features": ["x"]}, {"next_label": 0}:
         text = json.dumps(header | change).encode()
         yield change, members | {"header": np.frombuffer(text, np.uint8)}
 

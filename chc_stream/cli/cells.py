@@ -68,9 +68,10 @@ class Notation:
     def _number(self, cell: str) -> float:
         bare, mark = cell.replace(self._unit, "").translate(PLAIN).strip(), self.mark or "."
         if not NUMBER[mark].fullmatch(bare) or ("," in bare and not self.mark):
-            if is_word(bare):
-                _tally(self.words, cell.strip())
-            return math.nan if is_gap(bare) or is_word(bare) else math.inf
+            if not is_word(bare):
+                return math.nan if is_gap(bare) else math.inf
+            _tally(self.words, cell.strip())
+            return math.nan
         return float(re.sub(rf"[^-+\deE{mark}]", "", bare).replace(",", "."))
 
     def read(self, cells: list[str]) -> list[float]:

@@ -45,7 +45,7 @@ def why_no_feature(name: str, cells: list[str]) -> str | None:
     if whole and (counts_up or (ROW_NAME.fullmatch(words) and distinct == len(values))):
         return "row numbers"
     is_padded = any(re.fullmatch(r"0\d\d+", cell) for cell in filled)
-    if whole and (is_padded or CODE_NAME.fullmatch(words.rstrip("_ "))):
+    if whole and (is_padded or CODE_NAME.fullmatch(words)):
         return "codes"
     timely = TIME_NAME.search(words) or (whole and distinct >= 10 and values == sorted(values))
     if all(map(DATE_DIGITS.fullmatch, filled)):

@@ -45,11 +45,8 @@ def _read(
     left_out = ["Rows with gaps are left out."] if reader.rows_with_gaps else []
     click.echo("\n".join([reader.describe(), *reader.gap_notes(), *left_out]), err=True)
     if scale:
-        flags = Features(reader.names, categories=reader.categories).flags
-        numeric = np.array([name not in flags for name in reader.names])
-        points = Preparation.fit(points, numeric & False, numeric).apply(
-            points - points.mean(axis=0)
-        )
+        numeric, centered = reader.features.is_numeric, points - points.mean(axis=0)
+        points = Preparation.fit(points, np.zeros_like(numeric), numeric).apply(centered)
     return points, found
 
 

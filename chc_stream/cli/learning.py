@@ -1,6 +1,5 @@
 """Learning a finished table: how its features are prepared, and in what order its rows go in."""
 
-from dataclasses import replace
 from itertools import compress
 
 import numpy as np
@@ -19,7 +18,7 @@ def _preparation(
     sample: Floats, features: Features, scale: bool | None, notes: list[str]
 ) -> Preparation | None:
     """If `scale` is `None`, decide from the sample, and say why in `notes`."""
-    names, numeric = features.names, np.array([n not in features.flags for n in features.names])
+    names, numeric = features.names, features.is_numeric
     logged = np.zeros(len(names), bool)
     if scale is None:
         logged = numeric & [is_long_tailed(column) for column in sample.T]
@@ -47,10 +46,8 @@ def learn(model: CHC, spool: Spool, scale: bool | None, notes: list[str]) -> Non
     # An eps is in the file's own units, and so is a metric, so with either they are left alone.
     if scale is None and (model.eps is not None or model.metric != "euclidean"):
         scale = False
-    features = Features(reader.names, categories=reader.categories)
-    preparation = _preparation(spool.sample, features, scale, notes)
-    space = replace(learner.space.including(features.names), features=features)
-    learner.restart(learner.state.with_space(replace(space, preparation=preparation)))
+    features = reader.features
+    learner.start_with(features, _preparation(spool.sample, features, scale, notes))
 
     for chunk in spool.read("learning"):
         model.learn_many(chunk.points[is_whole(chunk.points)])

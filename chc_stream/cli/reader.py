@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, compress, dropwhile, islice
@@ -15,7 +15,7 @@ from chc_stream.arrays import Floats
 from chc_stream.cli.cells import Categories, Notation, is_number, is_text, proven_mark
 from chc_stream.cli.columns import Columns
 from chc_stream.cli.records import Row, Source, delimiter_of, read_rows
-from chc_stream.inputs.features import category_name
+from chc_stream.inputs.features import Features, category_name
 from chc_stream.inputs.metrics import Euclidean
 from chc_stream.inputs.space import Space
 
@@ -133,16 +133,17 @@ class TableReader:
         self.decimal = "," if any(how.mark == "," for how in self._numbers.values()) else "."
 
     @property
-    def categories(self) -> dict[str, Sequence[str]]:
-        return {self.columns.names[j]: list(text.values) for j, text in self._texts.items()}
+    def features(self) -> Features:
+        """The features as `one_hot` gives them, with the categories that have been read so far."""
+        categories = {self.columns.names[j]: list(text.values) for j, text in self._texts.items()}
+        names = []
+        for name in self.columns.feature_names:
+            names += [category_name(name, v) for v in categories.get(name, ())] or [name]
+        return Features(names, categories=categories)
 
     @property
     def names(self) -> list[str]:
-        """The names of the features, as `one_hot` gives them."""
-        names, categories = [], self.categories
-        for name in self.columns.feature_names:
-            names += [category_name(name, v) for v in categories.get(name, ())] or [name]
-        return names
+        return list(map(str, self.features.names))
 
     def one_hot(self, values: Floats) -> Floats:
         """Turn each column of categories into a 0/1 feature for each category."""

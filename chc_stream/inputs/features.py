@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chc_ref.points import LARGEST, as_number
-from chc_stream.arrays import Floats, Ints
+from chc_stream.arrays import Bools, Floats, Ints
 
 MOST_FEATURES = 10_000
 WEIGHTS = (1e-50, 1e50)
@@ -70,6 +70,11 @@ class Features:
         self._pick: Callable[[Any], Sequence[Any]] = (
             itemgetter(*names) if len(names) > 1 else lambda x: [x[name] for name in names]
         )
+
+    @property
+    def is_numeric(self) -> Bools:
+        """Which features are measured, and do not stand for a category."""
+        return np.array([name not in self.flags for name in self.names])
 
     def including(self, names: Collection[Hashable]) -> "Features":
         """Return the features that a model has once it has learned from these names."""

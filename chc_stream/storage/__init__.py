@@ -62,9 +62,8 @@ def reading(path: str | os.PathLike[str]) -> Iterator[Saved]:
     with open(path, "rb") as file:
         try:
             archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
-            if (
-                archive.zip and archive.zip.testzip()
-            ):  # NumPy may stop reading before a checksum is due
+            # NumPy may stop reading before a checksum is due.
+            if archive.zip and archive.zip.testzip():
                 raise ValueError("a checksum is wrong")
             saved = dict(archive)
             saved["header"] = json.loads(saved["header"].tobytes())

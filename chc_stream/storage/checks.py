@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from chc_stream.settings import LARGEST_CAP
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved, space_of
 
@@ -30,7 +29,10 @@ def _is_sound(name: str, array: Any, size: int, width: int) -> bool:
 
 
 def faults(saved: Saved, empty: State) -> Iterator[str]:
-    """Name the parts that do not fit. Only the first can be trusted."""
+    """Name the parts that do not fit. Only the first can be trusted.
+
+    Links and the window's owners are checked by the summary that they belong to.
+    """
     header, space = saved["header"], space_of(saved, empty.space)
     parts = ARRAYS | {"window": (*ARRAYS["window"], "owners")}
     if "links_x" in saved:
@@ -50,7 +52,7 @@ def faults(saved: Saved, empty: State) -> Iterator[str]:
         and 0 <= labelled_at <= n_seen == flushed_at + waiting
         and n_seen < header["next_checkpoint"] <= n_seen + empty.summary.flush_interval,
         "sub-clusters": bool(flushed_at) <= size <= min(header["cap"], flushed_at)
-        and empty.summary.cap <= header["cap"] <= LARGEST_CAP,
+        and empty.summary.cap <= header["cap"] <= empty.summary.largest_cap,
         "ids": all(
             (np.diff(np.r_[-1, saved[name], header["next_id"] + more]) > 0).all()
             for name, more in (("table_ids", 0), ("clusters_ids", waiting))

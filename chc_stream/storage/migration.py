@@ -1,6 +1,6 @@
 """Opening the older formats. Version 2 differs from 3 only in parts that are no longer used."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from chc_stream.predictor import Predictor
 from chc_stream.state import State
 from chc_stream.storage.layout import ARRAYS, Saved
 from chc_stream.summary.sub_clusters import NEW
+from chc_stream.summary.summary import Summary
 
 
 def from_version_1(old: Saved, empty: State) -> tuple[Saved, State]:
@@ -25,11 +26,8 @@ def from_version_1(old: Saved, empty: State) -> tuple[Saved, State]:
     if parameters["sparse"]:  # it may have widened since the last commit
         centers = padded(centers, old["table_leaders"].shape[1])
     if parameters["eps"] is None:
-        common = {name: getattr(empty.summary, name) for name in ("cap", "window_size", "fading")}
-        summary = PaperSummary(
-            **common, flushed=empty.summary.flushed, eps=header["radius"], reach=0
-        )
-        empty = replace(empty, summary=summary)
+        common = {field.name: getattr(empty.summary, field.name) for field in fields(Summary)}
+        empty = replace(empty, summary=PaperSummary(**common, eps=header["radius"], reach=0))
     new = {
         **{f"scaling_{name}": np.empty(0) for name in ARRAYS["scaling"]},
         **{name.replace("ledger", "clusters"): array for name, array in old.items()},

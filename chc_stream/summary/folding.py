@@ -99,7 +99,6 @@ class FoldingSummary(Summary):
 
     least_count = 1 / 3  # or the trail of a moving cluster would blur its border
 
-    largest_cap: int  # the cap grows up to here, rather than fold what lies clearly apart
     index: Index | None = None  # of the flushed leaders
     taken: Ints | None = None  # by each leader in this window, and last the points that opened
 
@@ -155,7 +154,7 @@ class FoldingSummary(Summary):
         return replace(self, flushed=table, index=None)
 
     def make_room(self) -> Self:
-        """Fold. If too few pairs are cheap, raise the cap instead."""
+        """Fold. If too few pairs are cheap, since most lie clearly apart, raise the cap."""
         summary = self.flush()
         while len(summary.flushed) > (1 - FOLDED_SHARE / 2) * summary.cap:
             cap, may_grow = summary.cap, summary.cap < self.largest_cap

@@ -68,6 +68,7 @@ class Summary(ABC):
     least_count: ClassVar[float] = 0.0  # a sub-cluster that has faded to fewer points retires
 
     cap: int
+    largest_cap: int  # a folding summary raises its cap up to here
     window_size: int
     fading: Fading
     flushed: SubClusters  # the table as it was at the last flush
