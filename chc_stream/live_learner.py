@@ -21,11 +21,11 @@ from chc_stream.learner import Learner
 from chc_stream.live_predictor import LivePredictor
 from chc_stream.state import State
 from chc_stream.summary.search import Index
-from chc_stream.summary.sub_clusters import NEW
 from chc_stream.summary.summary import LEAST_INTERVAL, WeightedPoints
 
 LEAST_GROWTH, MOST_GROWTH = 1 / 8, 1  # between choices, as shares of the points so far
 LEAST_TURNOVER, MOST_TURNOVER = 1 / 2, 2  # under fading, as shares of the points remembered
+OUTGROWN = 3  # a stream this many times as long as at the last choice owes it nothing
 MOST_UNLABELLED = 5  # new sub-clusters at a flush; more may be a new cluster
 FRESHER = 3  # as a power of what is left of a weight: moving centres are taken from the newest
 WAITING_CELLS, LEAST_WAITING = 1 << 14, 512  # to learn fewer at a time is hardly faster
@@ -49,7 +49,7 @@ class LiveLearner(Learner):
 
     def choose(self, state: State, afresh: bool = False) -> State:
         table, n, old = state.summary.table, state.n_seen, state.clusters
-        afresh = afresh or n > 3 * old.at[0]  # the last choice saw too little to count
+        afresh = afresh or n > OUTGROWN * old.at[0]
         before = None if afresh else old.labels_in(table)
         freshness = _freshness(state) if _is_fading(state) and not afresh else None
         choice = cluster(table, self.constraints, before, freshness)
@@ -70,7 +70,7 @@ class LiveLearner(Learner):
         """Carry the labels over to a summary that has faded and moved. No judge is needed."""
         table, old = state.summary.table, state.clusters
         labels = renumber(predictor.labels_of(table))
-        inside, is_new = labels >= 0, old.labels_in(table) == NEW
+        inside, is_new = labels >= 0, table.ids > old.ids[-1]
         if np.count_nonzero(is_new & ~inside) > MOST_UNLABELLED or not inside.any():
             return self.choose(state)
         if old.by_k_means:
@@ -145,6 +145,7 @@ class LiveLearner(Learner):
         ends_in_choice = size >= state.summary.flush_interval or end >= state.next_choice
         for block in blocks:
             while len(block):
+                predictor = predictor if predictor.matches(state) else LivePredictor(state)
                 start, state = state.n_seen, state.add(block)
                 added, block = block[: state.n_seen - start], block[state.n_seen - start :]
                 if not ends_in_choice and predictor.matches(state):
@@ -155,8 +156,7 @@ class LiveLearner(Learner):
                 if (is_last and ends_in_choice) or (is_due and (is_last or stops)):
                     state = self.choose(state)
                 elif stops:
-                    state = self._follow(state, LivePredictor(state))
-                    predictor = LivePredictor(state)
+                    state = self._follow(state, predictor)
                 self._state = state
         self._drop_learned()
         self._predictor = predictor if predictor.matches(state) else None
@@ -180,5 +180,5 @@ class LiveLearner(Learner):
         cuts = {f"k={k}: the cut in use": in_use}
         for count in counts:
             name = f"k={count}: {'coarser' if count < k else 'finer'}"
-            cuts[name] = tree.labels(Constraints(count))[tree.rows]
+            cuts[name] = tree.cut(Constraints(count)).labels[tree.rows]
         return validity.compare_cuts(table, cuts)

@@ -7,7 +7,7 @@ from scipy.signal import lfilter
 from sklearn import datasets
 
 from chc_ref.scores import adjusted_rand
-from tests.marks import known_miss, on_most_seeds
+from tests.marks import on_most_seeds
 from tests.samples import assert_right, blobs, learned, shuffled
 
 nine_in_ten = on_most_seeds(9, of=10)
@@ -109,7 +109,6 @@ def test_shuffles_of_a_real_table_give_about_as_many_clusters():
     assert (abs(np.log(counts / np.median(counts))) < np.log(1.5)).sum() >= 9
 
 
-@known_miss("six seeds in ten pass: the tree may join ordinary rows to the few, first")
 @nine_in_ten
 def test_a_few_rows_far_out_along_one_of_many_features(seed):
     rng = np.random.default_rng(seed)

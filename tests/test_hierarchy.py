@@ -42,8 +42,9 @@ def merged_one_by_one(links, counts):
         yield a | b, best
 
 
+# Among more points, a few may be pooled as near-copies.
 @given(
-    st.integers(0, 1000), st.integers(2, 45), st.sampled_from([{}, {"eps": 0.8, "threshold": 0.3}])
+    st.integers(0, 1000), st.integers(2, 33), st.sampled_from([{}, {"eps": 0.8, "threshold": 0.3}])
 )
 def test_the_tree_is_the_brute_force_merge_of_the_links(seed, n, mode):
     model = CHC(**mode)
@@ -141,6 +142,14 @@ def test_groups_within_groups_are_levels_of_one_model(seed):
         labels = model.predict_many(points, k=k)
         assert set(labels) - {-1} == set(range(k)) and adjusted_rand(expected, labels) > 0.98
     assert adjusted_rand(truth // 3, hierarchy.fcluster(model.linkage(), 3, "maxclust")) == 1
+
+
+@on_most_seeds()
+def test_k_is_not_spent_on_a_few_stragglers(seed):
+    """They hang on the top of the tree, above the merge of the two large groups."""
+    points, truth = shuffled(*blobs([0, 7, (3, 9)], [1000, 1000, 32], 1, seed), seed)
+    labels = learned(points, k=2).predict_many(points)
+    assert adjusted_rand(truth[truth < 2], labels[truth < 2]) > 0.9
 
 
 @pytest.mark.parametrize("seed", range(3))

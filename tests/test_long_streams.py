@@ -7,7 +7,7 @@ import pytest
 
 from chc_ref.scores import adjusted_rand
 from chc_stream import CHC, identity
-from tests.marks import known_miss, on_most_seeds
+from tests.marks import on_most_seeds
 from tests.samples import blobs, dicts, learned, separated, shuffled
 
 GIVEN = {"eps": 1, "threshold": 0.1}
@@ -103,11 +103,7 @@ def test_ids_are_not_reused():
     assert [event.label for event in model.events if event.kind == "death"] == [first]
 
 
-@pytest.mark.parametrize(
-    "mode",
-    [GIVEN, pytest.param({}, marks=known_miss("in four runs of ten, the long bar is cut"))],
-    ids=str,
-)
+@pytest.mark.parametrize("mode", [GIVEN, {}], ids=str)
 @on_most_seeds()
 def test_a_bridge_merges_two_clusters_and_leaves_the_third(mode, seed):
     model = learned(mixed([0, 5, 50], 600, seed)[0], **mode)

@@ -326,7 +326,6 @@ def test_two_clouds_in_many_features_are_not_cut_into_crumbs(seed):
     assert learned(rng.permutation(points)).n_clusters <= 4
 
 
-@known_miss("in about three runs of ten, a few outliers are a cluster for a while")
 @eight_in_ten
 def test_a_very_thin_rain_never_gathers_into_a_cluster(seed):
     points, rng = three_blobs(400_000, seed)[0], np.random.default_rng(seed)

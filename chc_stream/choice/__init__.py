@@ -15,19 +15,20 @@ import numpy as np
 from scipy.special import expit
 
 from chc_ref.competition import REACH
-from chc_stream.arrays import Floats, Ints, first_rows, renumber
+from chc_stream.arrays import Floats, Ints, first_rows, quantile_by, renumber
 from chc_stream.choice import cuts, given, judge, kmeans, measures, noise
 from chc_stream.choice.graph import Graph, pool_near_copies
 from chc_stream.choice.tree import Tree
 from chc_stream.summary.links import Links
 from chc_stream.summary.sub_clusters import NEW, SubClusters
 
-STEADINESS = 2.0  # log odds that the last choice counts for; more would lock its mistakes in
+# The log odds that the last choice adds to a merge, or takes from it. More would lock its
+# mistakes in. A border gets less, since the tree favours it already.
+TOGETHER, APART = 2.0, 1.5
 NOISE_STEADINESS = 1.0  # the same for noise, which the first points of a cluster must outgrow
 BORDER = 100  # divides the links across an old border, so that the tree keeps the old clusters
 SAMPLED_PAIRS, ENOUGH_PAIRS = 16, 4  # across a merge, to see how the last choice labelled it
 NOISE_WEIGHT = 1e-60  # so that no outlier counts towards `k`, or moves a mean
-ENOUGH_ROWS = 5  # to estimate a dimension; with fewer, the number of features stands in
 RESTARTS = 20  # of k-means
 STRAIGHT_BORDER = 6  # a straight border cuts a few times as many links as one that dodges them
 
@@ -40,6 +41,11 @@ class Constraints:
     threshold: float | None = None
     reach: float = REACH
     eps: float = 0.0  # if there is none
+
+
+class Cut(NamedTuple):
+    labels: Ints  # of the leaves
+    by_k_means: bool  # whether moving centres drew the borders
 
 
 class Choice(NamedTuple):
@@ -57,13 +63,13 @@ class JudgedTree:
 
     def __init__(self, table: SubClusters, least: int = 1, before: Ints | None = None) -> None:
         """The tree has at least `least` leaves if it can. `before` is the last choice's labels."""
-        self.table, self._near, self.rows = pool_near_copies(table, least)
-        self.size, self.by_k_means = len(self.table), False
+        self.table, self.near, self.rows = pool_near_copies(table, least)
+        self.size = len(self.table)
         self.before = np.full(self.size, NEW) if before is None else before[first_rows(self.rows)]
 
     @cached_property
     def graph(self) -> Graph:
-        return Graph(self.table, self._near)
+        return Graph(self.table, self.near)
 
     @cached_property
     def tree(self) -> Tree:
@@ -86,53 +92,53 @@ class JudgedTree:
             return verdicts
         a, b = (self.before[self.tree.members(side, SAMPLED_PAIRS)] for side in self.tree.sides)
         known = (a >= 0) & (b >= 0)
-        agreement = np.where(a == b, 1, -1).sum(axis=1, where=known)
-        prior = STEADINESS * agreement / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
-        return verdicts + prior
+        prior = np.where(a == b, TOGETHER, -APART).sum(axis=1, where=known)
+        return verdicts + prior / np.maximum(known.sum(axis=1), ENOUGH_PAIRS)
 
     def best_cut(self) -> Ints:
         return cuts.propagate_labels(self.graph, cuts.best_cut(self.tree, expit(self.log_odds)))
 
-    def labels(self, constraints: Constraints, freshness: Floats | None = None) -> Ints:
+    def cut(self, constraints: Constraints, freshness: Floats | None = None) -> Cut:
         """Label the leaves. Noise is -1."""
         if self.size == 1:
-            return np.zeros(1, np.int64)
-        graph, labels = self.graph, self.best_cut()
+            return Cut(np.zeros(1, np.int64), by_k_means=False)
+        graph, labels, by_k_means = self.graph, self.best_cut(), False
         was_noise = np.select([self.before == -1, self.before >= 0], [1.0, -1.0])
         is_noise = noise.find(graph, labels, NOISE_STEADINESS * was_noise)
         weights = graph.weights * np.where(is_noise, NOISE_WEIGHT, 1)
         if constraints.threshold is not None:
             labels = given.at_threshold(graph, constraints.threshold, constraints.reach)
         elif constraints.k:
-            labels = self._with_count(min(constraints.k, self.size), weights)
+            labels = self._cut_into(min(constraints.k, self.size), labels, weights)
         elif is_noise.any():
             labels = cuts.reassign(graph, labels, is_noise)
         if freshness is not None and constraints.threshold is None:
-            labels = self._follow_centers(labels, weights * freshness[first_rows(self.rows)])
+            followed = self._follow_centers(labels, weights * freshness[first_rows(self.rows)])
+            by_k_means = graph.cut_weight(followed) <= STRAIGHT_BORDER * graph.cut_weight(labels)
+            labels = followed if by_k_means else labels
         if constraints.k:  # each of the `k` keeps some members
             is_noise &= (np.bincount(labels, ~is_noise) > 0)[labels]
-        return renumber(np.where(is_noise, -1, labels))
+        return Cut(renumber(np.where(is_noise, -1, labels)), by_k_means)
 
-    def _with_count(self, k: int, weights: Floats) -> Ints:
-        """Cut into `k`. Within what the judge calls one cluster, k-means draws the borders."""
-        graph, tree = self.graph, self.tree
-        labels = cuts.cut_into(k, graph, tree, self.log_odds, weights)
+    def _cut_into(self, k: int, own: Ints, weights: Floats) -> Ints:
+        """Cut into `k`. Within one of the judge's `own` clusters, k-means draws the borders."""
+        graph = self.graph
+        labels = cuts.cut_into(k, graph, self.tree, self.log_odds, weights)
         labels = tidy if (tidy := cuts.propagate_labels(graph, labels)).max() == k - 1 else labels
-        regions = cuts.best_cut(tree, expit(self.log_odds))[first_rows(labels)]
+        # A piece belongs to the cluster that has most of its weight.
+        regions = quantile_by(labels, own.astype(float), weights, 0.5).astype(np.int64)
         restarts = 0 if (self.before >= 0).any() else RESTARTS  # else keep near the last choice
         return kmeans.segments(graph.points, labels, weights, regions, restarts)
 
     def _follow_centers(self, labels: Ints, weights: Floats) -> Ints:
-        """Follow the last centres by k-means, unless that cuts far more links than the tree does.
+        """Move the last centres by k-means, if there are still as many clusters.
 
         A few hundred points show a border between overlapping clusters poorly, but a mean well.
         """
-        graph, known, start = self.graph, self.before >= 0, labels
+        known = self.before >= 0
         if len(np.unique(self.before[known])) == labels.max() + 1:
-            start = cuts.reassign(graph, self.before, ~known)
-        followed = kmeans.k_means(graph.points, start, weights)
-        self.by_k_means = graph.cut_weight(followed) <= STRAIGHT_BORDER * graph.cut_weight(labels)
-        return followed if self.by_k_means else labels
+            labels = cuts.reassign(self.graph, self.before, ~known)
+        return kmeans.k_means(self.graph.points, labels, weights)
 
 
 def cluster(
@@ -149,12 +155,11 @@ def cluster(
     # The paper's rule takes every value as it is, so it pools none.
     least = constraints.k or (1 if constraints.threshold is None else len(table))
     judged = JudgedTree(table, least, before)
-    labels = judged.labels(constraints, freshness)
-    usual, dimension = np.sqrt(judged.table.variances), float(table.leaders.shape[1])
+    labels, by_k_means = judged.cut(constraints, freshness)
+    usual, dimension = np.sqrt(judged.table.variances), judged.near.dimension
     if judged.size > 1:
         usual = noise.usual_distances(judged.graph, labels)
-        dimension = judged.graph.dimension if judged.size >= ENOUGH_ROWS else judged.graph.width
     # The fewer the dimensions, the more the members' distances vary, and the wider the margin.
     margin = 1 + (constraints.reach / dimension) ** 2
     reaches = np.maximum(usual * margin, constraints.reach * constraints.eps)
-    return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension, judged.by_k_means)
+    return Choice(labels[judged.rows], reaches[judged.rows], margin, dimension, by_k_means)

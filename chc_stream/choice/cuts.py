@@ -2,14 +2,7 @@
 
 import numpy as np
 
-from chc_stream.arrays import (
-    Bools,
-    Floats,
-    Ints,
-    max_by,
-    renumber,
-    sum_by,
-)
+from chc_stream.arrays import Bools, Floats, Ints, max_by, renumber, sum_by
 from chc_stream.choice.graph import Graph
 from chc_stream.choice.tree import Tree
 from chc_stream.summary.search import Index
@@ -17,7 +10,6 @@ from chc_stream.summary.search import Index
 EVEN = 0.5  # a merge that is likelier than this counts for keeping its node whole
 PAIRS_POWER = 0.7  # under 1, so that one doubtful merge of large groups cannot outvote all below
 PROPAGATION_ROUNDS = 3
-LEAST_SHARE = 0.03  # of an average cluster: a lighter piece does not count towards `k`
 SIZE_BONUS = 1.0  # in log odds, for each e-fold of the lighter side's weight
 
 
@@ -25,25 +17,19 @@ def best_cut(tree: Tree, probabilities: Floats) -> Ints:
     """Keep whole the nodes whose merges, weighted by their pairs of points, are worth most."""
     pairs = tree.weights[tree.light] * tree.weights[tree.heavy]
     whole = tree.inner_totals(pairs**PAIRS_POWER * (probabilities - EVEN))
-    best = whole.tolist()
-    for node, light, heavy in tree.merges():
-        best[node] = max(best[node], best[light] + best[heavy])
+    best = whole.copy()
+    for nodes, light, heavy in tree.rounds:
+        best[nodes] = np.maximum(whole[nodes], best[light] + best[heavy])
     return tree.cut((whole >= best)[tree.leaves :])
 
 
 def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats) -> Ints:
-    """Undo the least likely merges of large groups, with all above them, until `k` are left."""
+    """Undo the least likely merges of large groups, and all above them. The heaviest `k` stay."""
     totals = tree.totals(weights)
     lighter = np.minimum(totals[tree.light], totals[tree.heavy])
-    counted = lighter >= min(LEAST_SHARE * totals[-1] / k, np.sort(lighter)[1 - k])
-    doubt = np.where(counted, SIZE_BONUS * np.log(lighter) - log_odds, -np.inf)
-    doubt = tree.gathered(np.r_[np.full(tree.leaves, -np.inf), doubt], np.maximum)[tree.leaves :]
-    order = doubt.argsort(kind="stable")  # a merge comes after those below it
-    # The last k - 1 that count are undone, and every merge after the first of those.
-    splits = np.append(np.flatnonzero(counted[order]), len(order))
-    kept = np.zeros(len(order), bool)
-    kept[order[: splits[-k]]] = True
-    labels = tree.cut(kept)
+    doubt, undone = SIZE_BONUS * np.log(lighter) - log_odds, np.zeros(len(log_odds))
+    undone[np.argsort(-doubt, kind="stable")[: k - 1]] = 1
+    labels = tree.cut(tree.inner_totals(undone)[tree.leaves :] == 0)
     ranks = np.argsort(-sum_by(labels, weights, 0), kind="stable").argsort()
     return reassign(graph, labels, ranks[labels] >= k)
 

@@ -40,7 +40,7 @@ def profile(graph: Graph, tree: Tree, means: Floats) -> Profile:
     for block in blocks(len(rows), lines.shape[1]):
         places[block] = np.einsum("ij,ij->i", graph.points[rows[block]], lines[merge[block]])
     places = (places - np.vecdot(means[tree.light], lines)[merge]) / squares
-    blur = graph.near.variances[rows] / graph.dimension / squares  # a sub-cluster's own spread
+    blur = graph.near.variances[rows] / graph.near.dimension / squares  # a sub-cluster's own spread
 
     variances = sum_by(owner, weights * ((places - side) ** 2 + blur), 0) / tree.weights[nodes]
     widths = np.sqrt(BANDWIDTH**2 + blur)

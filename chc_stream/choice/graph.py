@@ -4,11 +4,12 @@ The judge is fitted to these, so a change here, or to `link_weight`, needs a ref
 """
 
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from chc_stream.arrays import Floats, Ints, median, squared_norms
+from chc_stream.arrays import Floats, Ints, median, quantile, squared_norms
 from chc_stream.choice.tree import bridges
 from chc_stream.summary.folding import FULL, fold
 from chc_stream.summary.neighbors import NEIGHBORS, RIVALS, Neighbors
@@ -20,9 +21,10 @@ FEWEST_POOLED = 30  # fewer groups of near-copies are clusters, whose detail is 
 FLOAT_ERROR, FLOAT_ERROR_OF_RANGE = 1e-12, 1e-9  # data far from the origin has few digits left
 WORTH_POOLING = 0.1  # of the rows; chance brings a few close together in any data
 FEW_POINTS, MOST_POINTS = 50, 100_000
-FINE, SMOOTH = 6, 24  # how many neighbours make a density
-DIMENSION_NEIGHBORS = 16
-MOST_DIMENSIONS = 8  # as a power of the radius, more would blow ripples up into peaks
+FINE, SMOOTH = 6, NEIGHBORS  # how many neighbours make a density
+SAMPLE = 200  # rows that show in how many directions the data spreads
+RAREST = 0.03  # a quantile
+TINY = 1e-200  # keeps a divisor from 0
 FURTHEST = 1e20  # spacings; the fourth power of more would overflow
 
 
@@ -41,10 +43,6 @@ class Graph:
         self.table, self.near, self.size = table, near, len(table)
         middle = median(table.centers[:: self.size // NEIGHBORS + 1])
         self.points = ((table.centers - middle) / near.unit).clip(-FURTHEST, FURTHEST)
-        self.width = max(1, int(self.points.any(axis=0).sum()))  # the features that vary
-        far = min(DIMENSION_NEIGHBORS, max(self.size // 4, 4), self.size - 1)
-        self.dimension = min(near.dimension(far // 4, far), self.width)
-        self.exponent = min(self.dimension, MOST_DIMENSIONS)
         self.weights = _smoothed_weights(table, near)
         self.tightness = np.log(near.variances / near.squares[:, 0] + 1e-6) / 2  # its spread
         self.fine, self.smooth = self._density(FINE), self._density(SMOOTH)
@@ -58,6 +56,26 @@ class Graph:
         ]
         self.lengths = np.log(squares.clip(1 / FURTHEST)) / 2  # of the votes, as logs
 
+    @cached_property
+    def context(self) -> dict[str, float]:
+        """Measures of the whole summary, which both networks are told."""
+        centered, counts = self.points - self.points.mean(axis=0), np.log(self.table.counts)
+        squares, sample = centered**2, centered[:: self.size // SAMPLE + 1]
+        fourth_moment, products = np.vdot(squares, squares) / self.size, sample @ sample.T
+        kurtosis = fourth_moment / (squared_norms(squares.mean(axis=0)) + TINY)
+        directions = np.trace(products) ** 2 / (np.vdot(products, products) + TINY)
+        return {
+            "dimension": np.log(self.near.dimension),
+            "features": np.log(self.near.width),
+            "directions": np.log(max(directions, 1)),  # the participation ratio
+            "tails": 1 / max(kurtosis, 1),
+            "range of densities": np.arcsinh(self.near.dimension * self.fine.spacing.std()),
+            "sub-clusters": np.log(self.size),
+            "copies": quantile(counts, np.ones(self.size), RAREST),
+            "typical points": float(median(counts)),
+            "typical tightness": float(median(self.tightness)),
+        }
+
     def cut_weight(self, labels: Ints) -> float:
         """Add up the links between sub-clusters of different labels."""
         return float(self.gains @ (labels[self.voters] != labels[self.rivals]))
@@ -67,7 +85,7 @@ class Graph:
         around = self.weights[self.near.rows[:, :count]].sum(axis=1)
         weight = np.log((self.weights + around) / (count + 1))
         spacing = np.log(self.near.squares[:, :count].mean(axis=1)) / 2
-        return Density(weight, spacing, weight - self.exponent * spacing)
+        return Density(weight, spacing, weight - self.near.exponent * spacing)
 
 
 def _smoothed_weights(table: SubClusters, near: Neighbors) -> Floats:
@@ -91,8 +109,8 @@ def _with_familiar_counts(table: SubClusters) -> SubClusters:
         return replace(table, counts=np.maximum(table.counts, copies))
     if total > MOST_POINTS:  # as if it were a sample; but a light row may be a new cluster's start
         shares = np.maximum(MOST_POINTS / total, np.minimum(FULL / table.counts, 1))
-        weights, offsets = table.weights * shares, table.offsets * shares[:, None]
-        return replace(table, counts=table.counts * shares, weights=weights, offsets=offsets)
+        counts, weights = table.counts * shares, table.weights * shares
+        return replace(table.centered(), counts=counts, weights=weights)
     return table
 
 

@@ -3,8 +3,6 @@
 No measure has units. Most are logs of ratios, and `arcsinh` squeezes the differences of logs.
 """
 
-from functools import cached_property
-
 import numpy as np
 from scipy.special import entr
 
@@ -18,6 +16,7 @@ FAMILIES = {
     "neck": {
         "neck": "the link between them, over all links of A",
         "only neck": "the link between them, over all links that leave A",
+        "neck by chance": "the link between them, over what random links would give",
     },
     "valley": {
         "valley": "A's density, over that at the best crossing",
@@ -38,7 +37,6 @@ FAMILIES = {
         "balance": "A's weight, over B's",
         "density against B": "A's density, over B's",
         "density against all": "A's density, over that of all data",
-        "peak": "how much the density varies in A",
         "evenness": "how evenly A's sub-clusters are spaced",
         "thinness": "how fast neighbours recede in A, as they do on a curve",
         "tightness": "the spread of A's sub-clusters, over their spacing",
@@ -54,7 +52,7 @@ MEANINGS = {name: meaning for family in FAMILIES.values() for name, meaning in f
 
 FLOOR = 1e-4  # a smaller ratio is as good as 0
 LARGE_SIDE = 30  # sub-clusters: with as many, the measures of a merge are steady
-RAREST, CLEAREST = 0.03, 0.9  # quantiles
+CLEAREST = 0.9  # a quantile
 
 
 def log_ratio(above: Floats, below: Floats | float = 1.0) -> Floats:
@@ -69,28 +67,29 @@ class _Merges:
         self.count = graph.size - 1
         self.meeting = tree.meetings(graph.voters, graph.rivals)
         self.link = sum_by(self.meeting, graph.gains, self.count)
-        self.height = tree.means(graph.fine.height)
-        self.nearest = tree.means(np.log(graph.near.squares[:, 0]) / 2)
-        self.leaves_of_a = np.subtract(*tree.ranges[::-1])[self.a]
-        self.means = tree.means(graph.points)
-        self.distance = squared_norms(self.means[self.a] - self.means[self.b])
-        self.profile = dips.profile(graph, tree, self.means)
-
-    @cached_property
-    def variance(self) -> Floats:
-        """Of each node: that inside its sub-clusters, and that between the sides of its merges."""
-        graph, tree = self.graph, self.tree
+        gaps = np.log(graph.near.squares[:, 0]) / 2
+        self.height, self.nearest = tree.means(np.column_stack([graph.fine.height, gaps])).T
+        means = tree.means(graph.points)
+        self.distance = squared_norms(means[self.a] - means[self.b])
+        self.profile = dips.profile(graph, tree, means)
+        # A node's variance is that inside its sub-clusters, and between the sides of its merges.
         between = self.distance / (1 / tree.weights[self.a] + 1 / tree.weights[self.b])
-        return tree.gathered(np.r_[graph.near.variances * graph.weights, between]) / tree.weights
+        squares = tree.gathered(np.r_[graph.near.variances * graph.weights, between])
+        self.variance = squares / tree.weights
 
 
 def _neck(merges: _Merges) -> Measures:
     graph, tree, link = merges.graph, merges.tree, merges.link
-    degrees = sum_by(np.r_[graph.voters, graph.rivals], np.tile(graph.gains, 2), graph.size)
-    every = tree.totals(degrees)[merges.a]
+    of_leaves = sum_by(np.r_[graph.voters, graph.rivals], np.tile(graph.gains, 2), graph.size)
+    degrees = tree.totals(of_leaves)
+    every, by_chance = degrees[merges.a], degrees[merges.a] * degrees[merges.b] / degrees[-1]
     leaving = every - 2 * tree.inner_totals(link)[merges.a]
-    # A bridge is the only way out, but rounding hides that.
-    return {"neck": log_ratio(link, every), "only neck": log_ratio(link, leaving + 1e-9 * every)}
+    return {
+        "neck": log_ratio(link, every),
+        # A bridge is the only way out, but rounding hides that.
+        "only neck": log_ratio(link, leaving + 1e-9 * every),
+        "neck by chance": log_ratio(link, by_chance),
+    }
 
 
 def _valley(merges: _Merges) -> Measures:
@@ -98,7 +97,7 @@ def _valley(merges: _Merges) -> Measures:
     # Along a vote the density is that of its sparser end, or less if the vote is long.
     ends = np.array([graph.voters, graph.rivals])
     spacing = np.maximum(graph.fine.spacing[ends], graph.lengths)
-    crossings = (graph.fine.weight[ends] - graph.exponent * spacing).min(axis=0)
+    crossings = (graph.fine.weight[ends] - graph.near.exponent * spacing).min(axis=0)
     best = max_by(meeting, crossings, merges.count)
     border = sum_by(meeting, crossings * graph.gains, merges.count) / merges.link
     return {
@@ -139,21 +138,14 @@ def _dip(merges: _Merges) -> Measures:
 def _likeness(merges: _Merges) -> Measures:
     graph, tree, a, height = merges.graph, merges.tree, merges.a, merges.height
     counts = np.log(graph.table.counts)
-    of_leaves = (
-        graph.fine.height**2,
-        graph.fine.spacing,
-        graph.smooth.spacing,
-        graph.tightness,
-        counts,
-    )
-    squares, fine, smooth, tightness, fullness = tree.means(np.column_stack(of_leaves))[a].T
+    of_leaves = graph.fine.spacing, graph.smooth.spacing, graph.tightness, counts
+    fine, smooth, tightness, fullness = tree.means(np.column_stack(of_leaves))[a].T
     return {
         "balance": np.log(tree.weights[a] / tree.weights[merges.b]),
         "density against B": np.arcsinh(height[a] - height[merges.b]),
         "density against all": np.arcsinh(height[a] - height[-1]),
-        "peak": np.arcsinh(np.sqrt((squares - height[a] ** 2).clip(0))),
         "evenness": np.arcsinh(merges.nearest[a] - fine),
-        "thinness": np.arcsinh(graph.dimension * (smooth - fine)),
+        "thinness": np.arcsinh(graph.near.dimension * (smooth - fine)),
         "tightness": tightness,
         "fullness": fullness - median(counts),
     }
@@ -162,43 +154,28 @@ def _likeness(merges: _Merges) -> Measures:
 def _inside(merges: _Merges, own: Measures) -> Measures:
     """Average over the merges below, the large ones counting most. Mixed sides seldom match."""
     tree = merges.tree
+    leaves = tree.sizes[merges.a]
     values = {
-        "necks inside": log_ratio((np.exp(own["neck"]) - FLOOR) * merges.leaves_of_a),
+        "necks inside": log_ratio((np.exp(own["neck"]) - FLOOR) * leaves),
         "valleys inside": own["valley"],
         "spreads inside": log_ratio(merges.profile.variances[1]),
     }
-    weights = tree.weights[merges.a] * np.minimum(merges.leaves_of_a, LARGE_SIDE)
+    weights = tree.weights[merges.a] * np.minimum(leaves, LARGE_SIDE)
     weighted = np.column_stack([*values.values(), np.ones(merges.count)]) * weights[:, None]
     totals = tree.inner_totals(weighted)
     below = totals[merges.a] + totals[merges.b] + FLOOR * weighted  # two leaves have only their own
     return dict(zip(values, below.T[:-1] / below.T[-1], strict=True))
 
 
-def of_data(graph: Graph) -> dict[str, float]:
-    """Describe the whole summary."""
-    squares = (graph.points - graph.points.mean(axis=0)) ** 2
-    kurtosis = (squares**2).mean(axis=0).sum() / max((squares.mean(axis=0) ** 2).sum(), 1e-200)
-    return {
-        "dimension": np.log(graph.dimension),
-        "features": np.log(graph.width),
-        "sub-clusters": np.log(graph.size),
-        "copies": np.quantile(np.log(graph.table.counts), RAREST),
-        "typical points": float(median(np.log(graph.table.counts))),
-        "typical tightness": float(median(graph.tightness)),
-        "tails": 1 / max(kurtosis, 1),
-    }
-
-
 def of_merges(graph: Graph, tree: Tree) -> Measures:
     merges, own = _Merges(graph, tree), dict[str, Floats]()
     for family in _neck, _valley, _gap, _dip, _likeness:
         own |= family(merges)
+    own |= _inside(merges, own)
     # A faint border means more in data that has no clear one.
-    weights = np.sqrt(merges.leaves_of_a * tree.weights[merges.a])
-    context = of_data(graph) | {
+    weights = np.sqrt(tree.sizes[merges.a] * tree.weights[merges.a])
+    context = graph.context | {
         "narrowest necks": quantile(own["neck"], weights, 1 - CLEAREST),
-        "deepest valleys": quantile(own["valley"], weights, CLEAREST),
         "deepest dips": quantile(own["dip"], weights, CLEAREST),
     }
-    same_for_all = {name: np.full(merges.count, value) for name, value in context.items()}
-    return {**own, **_inside(merges, own), **same_for_all}
+    return own | {name: np.full(merges.count, value) for name, value in context.items()}

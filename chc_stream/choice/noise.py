@@ -5,7 +5,7 @@ import numpy as np
 from chc_stream.arrays import Bools, Floats, Ints, quantile, quantile_by, sum_by
 from chc_stream.choice import judge
 from chc_stream.choice.graph import Graph
-from chc_stream.choice.measures import log_ratio, of_data
+from chc_stream.choice.measures import log_ratio
 
 DENSE, SPARSE = 0.75, 0.05  # the quantiles of the density that stand for a core and for the floor
 CORE, SURE = 0.2, 0.5  # this share of a cluster must lie under these log odds of noise
@@ -39,7 +39,6 @@ def measures(graph: Graph, labels: Ints) -> judge.Measures:
         "gap against its cluster": gap - quantile_by(labels, gap, weights, 0.5)[labels],
         "gap": gap,
     }
-    data = of_data(graph)
     return {
         **{name: np.arcsinh(values) for name, values in relative.items()},
         "tightness": graph.tightness,
@@ -47,7 +46,7 @@ def measures(graph: Graph, labels: Ints) -> judge.Measures:
         "cluster's points": np.log(sum_by(labels, graph.table.counts, 0))[labels],
         "cluster's share": np.log(sum_by(labels, graph.weights, 0) / graph.weights.sum())[labels],
         "cluster's leak": log_ratio(leaving, sum_by(own, graph.gains, 0))[labels],
-        **{name: np.full(graph.size, value) for name, value in data.items()},
+        **{name: np.full(graph.size, value) for name, value in graph.context.items()},
     }
 
 

@@ -1,6 +1,5 @@
 """The hierarchy: sub-clusters merged along their links."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +13,8 @@ NEGLIGIBLE = 1e-100  # the weight of the shortest bridge
 BRIDGE_POWER = 8  # of its length, so that the length outweighs the sizes of the pieces
 GOLDEN = 0.6180339887  # its multiples spread evenly between 0 and 1
 
+Round = tuple[slice, Ints, Ints]  # some new nodes, and the lighter and heavier side of each
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -23,6 +24,7 @@ class Tree:
     heavy: Ints
     strengths: Floats  # of each merge: its link, over the product of both sides' weights
     weights: Floats  # of each node
+    rounds: list[Round]  # the same merges, in batches of which none is above another
 
     @classmethod
     def of(cls, links: Links, leaf_weights: Floats) -> "Tree":
@@ -33,20 +35,22 @@ class Tree:
         """
         n = len(leaf_weights)
         weights, into = np.r_[leaf_weights, np.zeros(n - 1)], np.arange(2 * n - 1)
-        merges = [(links.x[:0], links.y[:0], links.weights[:0])]
+        (light, heavy), strengths = np.empty((2, n - 1), np.int64), np.empty(n - 1)
         # Equal strengths are told apart by a scatter, or a lattice would take a round a merge.
         scatter = 1 + 1e-12 * (np.arange(len(links.x)) * GOLDEN % 1)
+        rounds, done = [], 0
         while len(links.x):
-            strengths = links.weights / weights[links.x] / weights[links.y]
-            mutual = _strongest_at_both_ends(links, strengths * scatter[: len(strengths)], n)
-            a, b, new = links.x[mutual], links.y[mutual], slice(n, n + len(mutual))
-            weights[new] = weights[a] + weights[b]
-            merges.append((a, b, strengths[mutual]))
-            into[a] = into[b] = into[new]
-            links, n = links.renumber(into), new.stop
-        a, b, strengths = map(np.concatenate, zip(*merges, strict=True))
-        lighter = weights[a] < weights[b]
-        return cls(np.where(lighter, a, b), np.where(lighter, b, a), strengths, weights)
+            of_links = links.weights / weights[links.x] / weights[links.y]
+            mutual = _strongest_at_both_ends(links, of_links * scatter[: len(of_links)], n + done)
+            a, b = links.x[mutual], links.y[mutual]
+            a, b = np.where(weights[a] < weights[b], (a, b), (b, a))
+            merges, nodes = slice(done, done + len(a)), slice(n + done, n + done + len(a))
+            light[merges], heavy[merges], strengths[merges] = a, b, of_links[mutual]
+            weights[nodes] = weights[a] + weights[b]
+            rounds.append((nodes, a, b))
+            into[a] = into[b] = into[nodes]
+            links, done = links.renumber(into), merges.stop
+        return cls(light, heavy, strengths, weights, rounds)
 
     @property
     def leaves(self) -> int:
@@ -56,43 +60,28 @@ class Tree:
     def sides(self) -> tuple[Ints, Ints]:
         return self.light, self.heavy
 
-    def merges(self) -> Iterator[tuple[int, int, int]]:
-        """Yield each node with its two sides, from the bottom up."""
-        nodes = range(self.leaves, len(self.weights))
-        return zip(nodes, self.light.tolist(), self.heavy.tolist(), strict=True)
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of leaves under each node."""
+        return self.totals(np.ones(self.leaves)).astype(np.int64)
 
     @cached_property
     def ranges(self) -> tuple[Ints, Ints]:
         """Where each node starts and stops, with the leaves laid out as in a dendrogram."""
-        merges, sizes, starts = list(self.merges()), [1] * self.leaves, [0] * len(self.weights)
-        for _, light, heavy in merges:
-            sizes.append(sizes[light] + sizes[heavy])
-        for node, light, heavy in reversed(merges):
-            starts[light], starts[heavy] = starts[node], starts[node] + sizes[light]
-        return np.array(starts), np.add(starts, sizes)
+        starts = np.zeros_like(self.sizes)
+        for nodes, light, heavy in reversed(self.rounds):
+            starts[light], starts[heavy] = starts[nodes], starts[nodes] + self.sizes[light]
+        return starts, starts + self.sizes
 
     @cached_property
     def order(self) -> Ints:
         """The leaves, as they are laid out."""
         return self.ranges[0][: self.leaves].argsort()
 
-    @cached_property
-    def _rounds(self) -> list[tuple[slice, Ints, Ints]]:
-        """Runs of nodes of which none is above another, with their sides."""
-        starts = [self.leaves]
-        for node, light, heavy in self.merges():
-            if light >= starts[-1] or heavy >= starts[-1]:
-                starts.append(node)
-        stops, m = [*starts[1:], len(self.weights)], self.leaves
-        return [
-            (slice(i, j), self.light[i - m : j - m], self.heavy[i - m : j - m])
-            for i, j in zip(starts, stops, strict=True)
-        ]
-
     def gathered(self, of_nodes: Floats, combine: np.ufunc = np.add) -> Floats:
         """Combine each node's value, or its row, with those of all nodes below it."""
         values = of_nodes.copy()
-        for nodes, light, heavy in self._rounds:
+        for nodes, light, heavy in self.rounds:
             combine(values[nodes], combine(values[light], values[heavy]), out=values[nodes])
         return values
 
@@ -133,7 +122,7 @@ class Tree:
     def cut(self, kept: Bools) -> Ints:
         """Label the leaves by the highest kept merge above them."""
         tops, is_kept = np.arange(len(self.weights)), np.r_[np.zeros(self.leaves, bool), kept]
-        for nodes, light, heavy in reversed(self._rounds):
+        for nodes, light, heavy in reversed(self.rounds):
             whole = is_kept[tops[nodes]]
             for side in light, heavy:
                 tops[side[whole]] = tops[nodes][whole]

@@ -85,8 +85,7 @@ def fold(table: SubClusters, may_grow: bool = False) -> tuple[SubClusters, Ints]
     radii = np.maximum(near.unit * spacing, table.radii).clip(max=longest)
     radii = max_by(groups, radii, len(folded))
     radii = np.where(APART**2 * folded.variances < tight_size**2, radii.clip(max=tight_size), radii)
-    centered = np.broadcast_to(0.0, folded.centers.shape)  # each leader moves to its centre
-    return replace(folded, leaders=folded.centers, offsets=centered, radii=radii), groups
+    return replace(folded.centered(), radii=radii), groups
 
 
 @dataclass(frozen=True, kw_only=True)

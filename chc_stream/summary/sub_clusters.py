@@ -52,6 +52,10 @@ class SubClusters:
         centers += self.leaders
         return centers
 
+    def centered(self) -> "SubClusters":
+        """Move each leader to its centre."""
+        return replace(self, leaders=self.centers, offsets=np.broadcast_to(0.0, self.leaders.shape))
+
     def take(self, rows: Ints) -> "SubClusters":
         return SubClusters(*(getattr(self, f.name)[rows] for f in fields(self)))
 

@@ -14,9 +14,9 @@ from tests.fitting import examples, networks
 from tests.fitting.simulator import FAMILIES, simulated
 
 NOISE_EVERY = 3  # streams, one is used for the noise too
-HIDDEN = {"merges": (160, 80), "noise": (80, 40)}
-ROUNDS = {"merges": 90, "noise": 45}
-FITS = 2
+HIDDEN = {"merges": (128, 56), "noise": (64, 32)}
+ROUNDS = {"merges": 70, "noise": 35}
+FITS = 3
 
 
 def start_worker():

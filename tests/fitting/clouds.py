@@ -10,7 +10,7 @@ from scipy.spatial.distance import pdist
 from chc_stream.inputs.scaling import NEXT_TO_ZERO
 from tests.fitting.draws import stacked, standardized, unit_length
 
-FORMS = ("normal",) * 5 + ("heavy tails", "heavy tails", "box", "ball", "skewed")
+FORMS = ("normal",) * 5 + ("heavy tails", "heavy tails", "box", "ball", "skewed", "trail")
 
 
 def cloud(rng, n, width, form):
@@ -25,6 +25,10 @@ def cloud(rng, n, width, form):
         return unit_length(normal) * rng.random((n, 1)) ** (1 / width) * (width + 2) ** 0.5
     if form == "skewed":
         return standardized(np.exp(rng.uniform(0.3, 1.1) * normal))
+    if form == "trail":  # as a blob leaves that has moved
+        length = rng.log_uniform(2, 15)
+        trail = length * rng.uniform(-0.5, 0.5, (n, 1)) * rng.direction(width)
+        return (normal + trail) / (1 + length**2 / 12) ** 0.5
     return normal
 
 
@@ -79,6 +83,31 @@ def long_stream(rng):
     return stacked([c + cloud(rng, n, width, form) for c, n in zip(centers, sizes, strict=True)])
 
 
+def sorted_file(rng):
+    """A long table of rounded readings that is sorted by one, so each value comes as a block."""
+    width, k = rng.one_of(1, 2, 2, 2, rng.count(3, 6)), rng.count(1, 5)
+    centers = rng.packed_centers(np.ones(k), rng.uniform(3, 8, k) + width**0.5 / 2, width)
+    labels = rng.integers(k, size=rng.count(3000, 200_000 / width))
+    points, step = rng.normal(centers[labels]), rng.log_uniform(0.1, 1.3)
+    points[:, 0] = (points[:, 0] / step).round() * step
+    order = points[:, 0].argsort(kind="stable")
+    return points[order], labels[order]
+
+
+def thin_rain(rng):
+    """A very long stream, in which rare outliers add up to hundreds. Rows may recur."""
+    width, k = rng.one_of(1, 2, 2, 2, 3), rng.count(1, 5)
+    centers = rng.packed_centers(np.ones(k), rng.uniform(3.5, 8, k), width)
+    labels = rng.integers(k, size=(n := rng.count(30_000, 350_000)))
+    points = centers[labels] + cloud(rng, n, width, rng.one_of("normal", "heavy tails"))
+    if rng.chance(0.4):
+        rows = rng.integers(n // rng.count(5, 60), size=n)
+        return points[rows], labels[rows]
+    rain, margin = rng.random(n) < rng.log_uniform(3e-4, 0.02), rng.uniform(8, 40)
+    points[rain], labels[rain] = rng.uniform(-margin, margin, (rain.sum(), width)), -1
+    return points, labels
+
+
 def on_a_floor(rng):
     """A few blobs in noise that may have as many points as they have."""
     width, k = rng.one_of(2, 2, 2, 3, rng.count(1, 8)), rng.count(1, 8)
@@ -118,8 +147,15 @@ def crowded_blobs(rng):
     """Many like blobs in a plane, each touching several others."""
     k, each = rng.count(8, 70), rng.count(30, 300)
     centers = rng.packed_centers(np.ones(k), rng.uniform(1.8, 3) * rng.uniform(1, 1.4, k), 2)
-    form, most = rng.one_of(*FORMS[:7]), rng.one_of(1, 1, 2.5)
-    return stacked([c + stretched(rng, cloud(rng, each, 2, form), most) for c in centers])
+    if rng.chance(0.6):
+        centers = rng.filling_centers(k, rng.uniform(3.2, 5.5))
+    form, most, unlike = rng.one_of(*FORMS[:8]), rng.one_of(1, 1, 2.5), rng.one_of(1, 1, 2)
+    blobs = (
+        stretched(rng, cloud(rng, each, 2, form), rng.log_uniform(1, most**2)) for _ in centers
+    )
+    return stacked(
+        [c + b / rng.log_uniform(1, unlike) for c, b in zip(centers, blobs, strict=True)]
+    )
 
 
 def rare_kind(rng):

@@ -53,6 +53,15 @@ class Draws(np.random.Generator):
                     break
         return centers
 
+    def filling_centers(self, k, gap):
+        """Fill a rectangle with centres that are at least `gap` apart."""
+        shape = self.log_uniform(1, 2) ** np.array([0.5, -0.5])
+        size, centers = gap * (k * self.uniform(1.5, 3)) ** 0.5 * shape, np.empty((0, 2))
+        for place in self.uniform(0, size, (20 * k, 2)):
+            if len(centers) < k and cdist([place], centers).min(initial=gap) >= gap:
+                centers = np.r_[centers, [place]]
+        return centers
+
     def scattered_centers(self, radii, gap, width):
         """Put centres at random in a box, the closest two `gap` times their radii apart."""
         centers = self.uniform(size=(len(radii), width))

@@ -7,7 +7,7 @@ from chc_stream.choice.judge import LAYERS
 
 ROUND_SIZE = 400_000
 FIRST_RATE, LAST_RATE = 5e-3, 5e-5
-PENALTY, JITTER = 0.04, 0.04  # both keep a network from learning its streams by heart
+PENALTY, JITTER = 0.04, 0.05  # both keep a network from learning its streams by heart
 
 
 def _standardized(examples):

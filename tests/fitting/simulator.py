@@ -8,7 +8,7 @@ from chc_stream import CHC
 from chc_stream.summary.search import Index
 from chc_stream.summary.sub_clusters import SubClusters
 from chc_stream.summary.summary import WeightedPoints
-from tests.fitting import clouds, shapes, symbols, troubles
+from tests.fitting import clouds, recordings, shapes, symbols, troubles
 from tests.fitting.draws import Draws
 
 # The chance of each trouble, in the order in which they strike.
@@ -25,8 +25,10 @@ MEASURED = {
     troubles.outliers: 0.06,
 }
 DRAWN = {
+    troubles.even_spacing: 0.15,
+    troubles.neighbours: 0.15,
     troubles.faint_columns: 0.12,
-    troubles.repeats: 0.05,
+    troubles.repeats: 0.1,
     troubles.speckle: 0.2,
     troubles.background: 0.1,
     troubles.a_giant: 0.02,
@@ -44,44 +46,49 @@ class Family(NamedTuple):
 
 FAMILIES = {
     clouds.one_blob: Family(1750, 1, MEASURED),
-    clouds.separate_blobs: Family(2750, 1, MEASURED),
+    clouds.separate_blobs: Family(2750, 1.5, MEASURED),
     clouds.long_stream: Family(800, 3, MEASURED),
+    clouds.sorted_file: Family(300, 3, {}),
+    clouds.thin_rain: Family(400, 3, {}),
     clouds.on_a_floor: Family(1200, 1, {}),
     clouds.levels: Family(400, 1, {}),
-    clouds.overlapping_blobs: Family(1750, 2.5, DRAWN | MILD),
-    clouds.crowded_blobs: Family(750, 2.5, DRAWN),
+    clouds.overlapping_blobs: Family(1750, 4.5, DRAWN | MILD),
+    clouds.crowded_blobs: Family(1200, 4.5, DRAWN),
     clouds.rare_kind: Family(500, 4, MILD),
     clouds.few_points: Family(1500, 1.5, TYPED),
-    clouds.saturated: Family(300, 2, {}),
+    clouds.saturated: Family(300, 3, {}),
     clouds.small_blobs: Family(600, 2, {}),
     clouds.typed_numbers: Family(400, 1, {}),
     clouds.coarse_readings: Family(400, 1, {}),
     clouds.stuck_sensors: Family(400, 1, {}),
     clouds.manifold: Family(1100, 4, {troubles.rounding: 0.15}),
-    clouds.table: Family(1250, 3, MILD),
+    clouds.table: Family(1250, 4, MILD),
     clouds.amounts: Family(700, 0.8, {}),
     clouds.counts: Family(500, 3, {}),
     clouds.replayed: Family(750, 3, {troubles.stuck_values: 0.1}),
     clouds.sensor: Family(250, 1, MILD),
     clouds.regimes: Family(500, 1.5, MILD),
     clouds.tracks: Family(250, 0.8, {}),
-    clouds.moving_blobs: Family(1200, 2, {}),
-    shapes.curves: Family(1500, 2.5, DRAWN),
-    shapes.figures: Family(1500, 2.5, DRAWN),
-    shapes.tiles: Family(500, 2.5, DRAWN),
-    shapes.spokes: Family(500, 2.5, DRAWN),
-    shapes.bananas: Family(750, 2.5, DRAWN),
-    shapes.shells: Family(250, 2.5, DRAWN),
-    symbols.topics: Family(850, 3, {}),
+    clouds.moving_blobs: Family(1200, 4, {}),
+    recordings.handwriting: Family(900, 3, {}),
+    recordings.speech: Family(500, 3, {}),
+    recordings.turntable: Family(300, 2, {}),
+    shapes.curves: Family(1500, 4.5, DRAWN),
+    shapes.figures: Family(1500, 4.5, DRAWN),
+    shapes.tiles: Family(500, 4.5, DRAWN),
+    shapes.spokes: Family(500, 6, DRAWN),
+    shapes.bananas: Family(1000, 4.5, DRAWN),
+    shapes.shells: Family(250, 4.5, DRAWN),
+    symbols.topics: Family(850, 5, {}),
     symbols.messages: Family(750, 1.5, {}),
     symbols.places: Family(900, 1.5, {}),
     symbols.lattice: Family(120, 4, {}),
-    symbols.codes: Family(900, 1, {}),
+    symbols.codes: Family(900, 1.5, {}),
 }
 # The chance that a new cluster begins at the end of a stream.
 NEWCOMERS = {clouds.long_stream: 0.5, clouds.on_a_floor: 0.3, clouds.replayed: 0.25}
-NEWCOMERS |= {clouds.separate_blobs: 0.15, clouds.moving_blobs: 0.1}
-IN_ORDER = (clouds.sensor, clouds.regimes, clouds.moving_blobs, symbols.lattice)
+NEWCOMERS |= {clouds.separate_blobs: 0.15, clouds.moving_blobs: 0.1, clouds.thin_rain: 0.3}
+IN_ORDER = (clouds.sorted_file, clouds.sensor, clouds.regimes, clouds.moving_blobs, symbols.lattice)
 
 
 class Simulated(NamedTuple):

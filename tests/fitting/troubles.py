@@ -5,6 +5,7 @@ new points and labels.
 """
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from tests.fitting.draws import unit_length
 
@@ -59,6 +60,37 @@ def a_giant(rng, points, labels, spread):
     count, width = min(int(len(points) * rng.log_uniform(0.2, 4)) + 20, 10_000), points.shape[1]
     giant = size * rng.normal(rng.direction(width) * (8 + width**0.5), size=(count, width))
     return np.r_[points, giant], np.r_[labels, np.full(count, labels.max() + 1)]
+
+
+def neighbours(rng, points, labels, spread):
+    """Add plain blobs around the data, so that its outline does not give its family away."""
+    middle, radius = points.mean(axis=0), np.linalg.norm(points.std(axis=0))
+    furthest = np.linalg.norm(points - middle, axis=1).max()
+    ways = rng.rotation(points.shape[1])
+    for way in np.r_[ways, -ways][: rng.count(1, 4)]:
+        own, count = (
+            radius * rng.log_uniform(0.05, 0.3),
+            int(len(points) * rng.log_uniform(0.03, 0.4)),
+        )
+        blob = rng.normal(
+            middle + (furthest + own * rng.uniform(5, 15)) * way,
+            own / len(way) ** 0.5,
+            (count + 20, len(way)),
+        )
+        points, labels = np.r_[points, blob], np.r_[labels, np.full(len(blob), labels.max() + 1)]
+    return points, labels
+
+
+def even_spacing(rng, points, labels, spread):
+    """Leave out points that lie close to an earlier one, as someone who draws by hand does."""
+    tree = KDTree(points)
+    least = np.median(tree.query(points[:: len(points) // 200 + 1], [rng.count(2, 5)])[0])
+    kept = np.ones(len(points), bool)
+    for a, b in sorted(tree.query_pairs(least)) if len(points) < 6000 else ():
+        kept[b] &= not kept[a]
+    return (
+        (points[kept], labels[kept]) if kept.sum() > 20 * (labels.max() + 1) else (points, labels)
+    )
 
 
 def faint_columns(rng, points, labels, spread):
