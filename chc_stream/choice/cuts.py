@@ -10,6 +10,7 @@ from chc_stream.summary.search import Index
 EVEN = 0.5  # a merge that is likelier than this counts for keeping its node whole
 PAIRS_POWER = 0.7  # under 1, so that one doubtful merge of large groups cannot outvote all below
 PROPAGATION_ROUNDS = 3
+LARGE_SHARE = 0.2  # of an average cluster
 SIZE_BONUS = 1.0  # in log odds, for each e-fold of the lighter side's weight
 
 
@@ -27,8 +28,12 @@ def cut_into(k: int, graph: Graph, tree: Tree, log_odds: Floats, weights: Floats
     """Undo the least likely merges of large groups, and all above them. The heaviest `k` stay."""
     totals = tree.totals(weights)
     lighter = np.minimum(totals[tree.light], totals[tree.heavy])
-    doubt, undone = SIZE_BONUS * np.log(lighter) - log_odds, np.zeros(len(log_odds))
-    undone[np.argsort(-doubt, kind="stable")[: k - 1]] = 1
+    doubt = SIZE_BONUS * np.log(lighter) - log_odds
+    # Large groups part in the tree's order, so the furthest first. Stragglers must earn a place.
+    below = tree.gathered(np.r_[np.full(tree.leaves, -np.inf), doubt], np.maximum)[tree.leaves :]
+    doubt = np.where(lighter >= LARGE_SHARE * totals[-1] / k, below, doubt)
+    undone = np.zeros(len(doubt))
+    undone[doubt.argsort(kind="stable")[::-1][: k - 1]] = 1  # of equals, the higher merge
     labels = tree.cut(tree.inner_totals(undone)[tree.leaves :] == 0)
     ranks = np.argsort(-sum_by(labels, weights, 0), kind="stable").argsort()
     return reassign(graph, labels, ranks[labels] >= k)
