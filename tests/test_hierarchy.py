@@ -42,9 +42,8 @@ def merged_one_by_one(links, counts):
         yield a | b, best
 
 
-# Among more points, a few may be pooled as near-copies.
 @given(
-    st.integers(0, 1000), st.integers(2, 33), st.sampled_from([{}, {"eps": 0.8, "threshold": 0.3}])
+    st.integers(0, 1000), st.integers(2, 45), st.sampled_from([{}, {"eps": 0.8, "threshold": 0.3}])
 )
 def test_the_tree_is_the_brute_force_merge_of_the_links(seed, n, mode):
     model = CHC(**mode)

@@ -79,10 +79,11 @@ def run(
         names = learner.space.features.names or reader.names
         try:
             for n, (line, point, when) in enumerate(feed_points(reader)):
-                if not is_whole(point)[0]:
+                if not (whole := is_whole(point)[0]):
                     predictor = learner.quick_predictor()
                     point = fill_gaps(point, predictor.space, predictor.index.targets)
-                x = dict(zip(names, point[0].tolist(), strict=True)) if is_whole(point)[0] else {}
+                    whole = is_whole(point)[0]
+                x = dict(zip(names, point[0].tolist(), strict=True)) if whole else {}
                 # Scored first: once learned, a row would vouch for itself.
                 scored = f",{model.score_one(x):.4f}" if score and x else ""
                 if times and is_gap(when):
